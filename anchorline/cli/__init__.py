@@ -1,0 +1,27 @@
+"""The `anchorline` command. Each command imports what it needs once Django is up, so that all start quickly."""
+
+import click
+
+from anchorline.cli import files, judges, projects, report, running
+from anchorline.cli.common import Commands
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="anchorline")
+def main() -> None:
+    """Do your people agree, and can an LLM judge stand in for them?"""
+
+
+for command in (
+    running.serve,
+    running.worker,
+    projects.project,
+    projects.user,
+    projects.rounds,
+    files.import_files,
+    files.export,
+    judges.connection,
+    judges.judge,
+    report.report,
+):
+    main.add_command(command)

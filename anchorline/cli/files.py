@@ -1,0 +1,65 @@
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+
+from anchorline.cli.common import INPUT, open_project, read_file, say
+from annotation.errors import Refusal
+
+OUTPUT = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
+
+
+@click.command("import")
+@click.argument("slug", metavar="PROJECT")
+@click.option("--items", type=INPUT, help="CSV or JSON Lines, with an id column.")
+@click.option("--labels", type=INPUT, help="CSV or JSON Lines, with item, criterion, rater and label.")
+@click.option("--group", "group_by", metavar="FIELD", default="", help="The field that items from one source share.")
+@click.option("--metadata", metavar="FIELD,...", multiple=True, help="Fields that only leads see.")
+@click.option("--replace", is_flag=True, help="Replace imported labels that differ. The earlier values are kept.")
+def import_files(
+    slug: str, items: Path | None, labels: Path | None, group_by: str, metadata: tuple[str, ...], replace: bool
+) -> None:
+    """Import items, labels or both: all of it, or nothing."""
+    project = open_project(slug)
+    from annotation.files import actions
+    from annotation.files.rows import LIMIT_MB
+
+    notes = actions.import_files(
+        project=project,
+        actor=None,
+        items=read_file(items, limit_mb=LIMIT_MB) if items else None,
+        labels=read_file(labels, limit_mb=LIMIT_MB) if labels else None,
+        group_by=group_by,
+        metadata=",".join(metadata),
+        replace=replace,
+    )
+    say("\n".join(notes))
+
+
+@click.command()
+@click.argument("slug", metavar="PROJECT")
+@click.option("--items", type=OUTPUT)
+@click.option("--labels", type=OUTPUT)
+@click.option("--rulings", type=OUTPUT)
+def export(slug: str, **paths: Path | None) -> None:
+    """Write files that end in .csv or .jsonl. A file named - is CSV on standard output."""
+    wanted = {table: path for table, path in paths.items() if path}
+    if not wanted:
+        raise Refusal("Name a file to write with --items, --labels or --rulings.")
+    if len({path.resolve() for path in wanted.values()}) < len(wanted):
+        raise Refusal("Give each table a file of its own.")
+    for path in wanted.values():
+        if str(path) != "-" and path.suffix.lower() not in (".csv", ".jsonl"):
+            raise Refusal(f"{path}: the name must end in .csv or .jsonl, which sets the format.")
+        if not path.parent.is_dir():
+            raise Refusal(f"{path}: there is no folder {path.parent}.")
+    project = open_project(slug)
+    from annotation.files import export as files
+
+    with ExitStack() as stack:
+        for table, path in wanted.items():
+            file = stack.enter_context(click.open_file(path, "wb", atomic=str(path) != "-"))
+            file.writelines(
+                files.export(project=project, table=table, as_csv=path.suffix.lower() != ".jsonl", actor=None)
+            )
+    say(f"Exported the {' and '.join(wanted)}.")

@@ -1,0 +1,105 @@
+import sys
+from pathlib import Path
+
+import click
+from django.conf import settings
+from django.db import transaction
+
+from anchorline.cli.common import INPUT, open_project, read_file, say
+from anchorline.database import open_database
+from annotation.errors import Refusal, counted, quoted
+
+
+@click.group()
+def project() -> None:
+    """Create a project."""
+
+
+@project.command()
+@click.argument("slug", metavar="PROJECT")
+@click.option("--rubric", "path", type=INPUT, required=True, help="A YAML file.")
+@click.option(
+    "--raters",
+    type=click.Choice(["crowd", "skilled", "experts"]),
+    default="crowd",
+    show_default=True,
+    help="Who labels. It sets the Alt-Test's ε to 0.1, 0.15 or 0.2.",
+)
+def create(slug: str, path: Path, raters: str) -> None:
+    """Create a project from a rubric."""
+    open_database()
+    from annotation.files.documents import LIMIT_MB, read_document
+    from annotation.projects.actions import create_project
+    from annotation.rubrics.schema import Rubric
+
+    source = read_file(path, limit_mb=LIMIT_MB)
+    rubric = read_document(source, Rubric)
+    create_project(slug=slug, rubric=rubric, expertise=raters, actor=None)
+    say("\n".join([f"Created the project {slug}.", *source.notices, *rubric.advice()]))
+
+
+@click.group()
+def user() -> None:
+    """Add people, and reset their passwords."""
+
+
+@user.command()
+@click.argument("name")
+@click.option("--project", "slug", metavar="PROJECT", required=True)
+@click.option("--role", type=click.Choice(["lead", "annotator", "viewer"]), required=True)
+@click.option("--password-stdin", is_flag=True, help="Without it, a new account gets a link that sets its password.")
+def add(name: str, slug: str, role: str, password_stdin: bool) -> None:
+    """Give someone a role in a project, creating their account if it is new."""
+    project = open_project(slug)
+    from annotation.models import User
+    from annotation.people.actions import create_account, set_role
+
+    password = sys.stdin.readline().rstrip("\r\n") if password_stdin else None
+    with transaction.atomic():
+        existing = User.objects.filter(username=name).first()
+        if existing and password is not None and not existing.check_password(password):
+            raise Refusal(f"{name} already has an account, with another password. Leave out --password-stdin.")
+        account = existing or create_account(name=name, password=password)
+        set_role(project=project, user=account, role=role, actor=None)
+    say(f"{account} has the role {role} in {slug}.")
+    if not existing and password is None:
+        _print_password_link(account.username)
+
+
+@user.command()
+@click.argument("name")
+def reset(name: str) -> None:
+    """Print a link with which someone can choose a new password."""
+    open_database()
+    _print_password_link(name)
+
+
+def _print_password_link(name: str) -> None:
+    from annotation.models import User
+    from annotation.people.actions import password_link
+
+    account = User.objects.filter(username=name).first()
+    if account is None:
+        raise Refusal(f"There is no account named {quoted(name)}.")
+    say(f"Send {name} this link, which sets their password and works once:")
+    click.echo((settings.PUBLIC_URL or "http://127.0.0.1:8000") + password_link(account))
+
+
+@click.group("round")
+def rounds() -> None:
+    """Open a round of labelling."""
+
+
+@rounds.command("open")
+@click.argument("slug", metavar="PROJECT")
+@click.argument("name")
+@click.option("--items", "size", type=int, required=True, help="How many to draw, of those that are in no round.")
+@click.option("--overlap", type=int, required=True, help="How many people label each item.")
+@click.option("--seed", type=int, help="To repeat a draw.")
+def open_one(slug: str, name: str, size: int, overlap: int, seed: int | None) -> None:
+    """Open a gold-set round: a random sample, open to all annotators."""
+    project = open_project(slug)
+    from annotation.rounds.actions import open_round
+
+    open_round(project=project, name=name, size=size, overlap=overlap, seed=seed, actor=None)
+    say(f"Opened {name}: {counted(size, 'item')} at overlap {overlap}. Annotators label at /p/{slug}/label/.")

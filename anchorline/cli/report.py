@@ -1,0 +1,24 @@
+import json
+
+import click
+
+from anchorline.cli.common import open_project
+
+
+@click.command()
+@click.argument("slug", metavar="PROJECT")
+@click.option("--json", "as_json", is_flag=True, help="Print every figure, for a program to read.")
+@click.option("--epsilon", type=float, help="The Alt-Test's ε, in place of the project's.")
+def report(slug: str, as_json: bool, epsilon: float | None) -> None:
+    """Print how well the people agree, and each judge's verdict."""
+    project = open_project(slug)
+    from metrics.reports.as_json import report_as_json
+    from metrics.reports.build import build_report
+    from metrics.reports.wording import report_as_text
+
+    epsilon = project.epsilon if epsilon is None else epsilon
+    built = build_report(project, viewer=None, epsilon=epsilon)
+    if as_json:
+        click.echo(json.dumps(report_as_json(project, built, epsilon=epsilon), indent=2, allow_nan=False))
+    else:
+        click.echo("\n".join(report_as_text(built, epsilon=epsilon)))

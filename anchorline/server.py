@@ -1,0 +1,111 @@
+"""The processes behind `anchorline serve`: granian for the pages and, with no Redis, a worker beside it."""
+
+import multiprocessing
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from anchorline.database import setup_django
+from annotation.errors import Refusal
+
+WEB_THREADS = 8
+EVERY_INTERFACE = ("0.0.0.0", "::")
+
+
+def free_port(host: str, port: int) -> int:
+    """Check that nothing listens there, since granian would silently share the port with another granian."""
+    try:
+        with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
+            return int(probe.getsockname()[1])
+    except (OSError, OverflowError) as error:
+        raise Refusal(f"Cannot listen on {host}, port {port}: {error}. Choose another --port or --host.") from None
+
+
+def serve(host: str, port: int, *, with_worker: bool, when_ready: Callable[[], None]) -> None:
+    from granian import Granian
+    from granian.constants import Interfaces
+    from granian.log import LogLevels
+
+    server = Granian(
+        "anchorline.wsgi:application",
+        address=socket.getaddrinfo(host, port, socket.AF_INET6 if ":" in host else socket.AF_INET)[0][4][0],  # type: ignore[arg-type]
+        port=port,
+        interface=Interfaces.WSGI,
+        blocking_threads=WEB_THREADS,
+        websockets=False,
+        log_level=LogLevels.error,
+        workers_kill_timeout=3,
+    )
+    threading.Thread(target=_when_listening, args=(host, port, when_ready), daemon=True).start()
+    worker = EmbeddedWorker()
+    if with_worker:
+        worker.start()
+    try:
+        server.serve(target_loader=_load_application, wrap_loader=False)
+    finally:
+        worker.stop()
+
+
+class EmbeddedWorker(threading.Thread):
+    """Keeps a worker running in a child process, so that jobs never hold up a page."""
+
+    def __init__(self) -> None:
+        super().__init__(daemon=True)
+        self.stopped = threading.Event()
+        self.process: Any = None
+
+    def run(self) -> None:
+        while not self.stopped.is_set():
+            process = multiprocessing.get_context("spawn").Process(target=_run_worker, daemon=True)
+            process.start()
+            self.process = process
+            process.join()
+            self.stopped.wait(1)
+
+    def stop(self) -> None:
+        self.stopped.set()
+        if self.process:
+            self.process.terminate()
+            self.join(timeout=15)
+            self.process.kill()
+
+
+def _when_listening(host: str, port: int, then: Callable[[], None]) -> None:
+    while True:
+        try:
+            socket.create_connection(("localhost" if host in EVERY_INTERFACE else host, port)).close()
+        except OSError:
+            time.sleep(0.02)
+        else:
+            return then()
+
+
+def _exit_with_parent() -> None:
+    """A child of a killed `serve` would otherwise hold on to the port or the jobs."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _load_application() -> Any:
+    _exit_with_parent()
+    from anchorline.wsgi import application
+
+    return application
+
+
+def _run_worker() -> None:
+    _exit_with_parent()
+    if hasattr(os, "setpgrp"):
+        os.setpgrp()  # Ctrl-C is for the parent, which passes on a single, orderly stop.
+    setup_django()
+    from anchorline.worker import run_worker
+
+    run_worker()

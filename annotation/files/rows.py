@@ -1,0 +1,179 @@
+"""CSV, JSON Lines and JSON files, as rows of named values."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Collection, Iterator
+from itertools import islice
+from typing import Any
+
+from annotation.errors import Refusal, quoted
+from annotation.files.cells import unguard
+from annotation.files.source import Source
+from annotation.text import UNSTORABLE, storable
+
+LIMIT_MB = 250
+MAX_ROW_CHARACTERS = 5_000_000
+MAX_COLUMNS = 500
+MAX_DEPTH = 50
+HEADER_WITHIN = 20
+
+Row = tuple[str, dict[str, Any]]  # where it stands in the file, and its values
+
+csv.field_size_limit(MAX_ROW_CHARACTERS)
+
+
+def read_rows(source: Source, *, required: Collection[str], optional: Collection[str]) -> Iterator[Row]:
+    """The required and optional columns are found whatever their letter case, and are named in lower case."""
+    columns = _Columns(source, {*required, *optional})
+    if "\0" in source.text:
+        _note_replacement(source)
+    start = source.text[:1000].lstrip()
+    if start.startswith("{") or source.name.lower().endswith((".json", ".jsonl", ".ndjson")) or start[:2] == "[{":
+        rows = _json_rows(source, columns, is_array=start.startswith("["))
+    else:
+        rows = _csv_rows(source, columns, required)
+    empty = True
+    for row in rows:
+        empty = False
+        yield row
+    if empty:
+        raise Refusal(f"{source.name}: the file has no rows.")
+
+
+def as_text(value: Any) -> str:
+    """A value as it would stand in a spreadsheet's cell."""
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    return "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def short_text(source: Source, row: Row, column: str, *, longest: int, required: bool = False) -> str:
+    """An id or a name from a row."""
+    place, values = row
+    value = values.get(column)
+    text = as_text(value)
+    if required and not text:
+        raise source.refusal(place, f"`{column}` is {'empty' if column in values else 'missing'}.")
+    if len(text) > longest or isinstance(value, list | dict):
+        raise source.refusal(place, f"`{column}` must be text of at most {longest} characters, not {quoted(text)}.")
+    return text
+
+
+class _Columns:
+    def __init__(self, source: Source, known: Collection[str]) -> None:
+        self.source, self.known = source, known
+        self.seen: set[str] = set()
+
+    def names(self, raw_names: Collection[str], place: str) -> list[str]:
+        names = [storable(name.strip()) for name in raw_names]
+        names = [name.lower() if name.lower() in self.known else name for name in names]
+        self.seen.update(names)
+        if max(len(self.seen), len(names)) > MAX_COLUMNS:
+            raise self.source.refusal(place, f"there are more than the limit of {MAX_COLUMNS} columns.")
+        if len(set(names)) < len(names) and (twice := [name for name in names if name and names.count(name) > 1]):
+            raise self.source.refusal(place, f"two columns are named {quoted(twice[0])}.")
+        if too_long := [name for name in names if len(name) > 200]:
+            raise self.source.refusal(place, f"the column name {quoted(too_long[0])} is over 200 characters.")
+        return names
+
+
+def _lines(source: Source) -> Iterator[str]:
+    # io.StringIO would hold four bytes for each character of the file.
+    return io.TextIOWrapper(io.BytesIO(storable(source.text).encode()), encoding="utf-8", newline=None)
+
+
+def _find_header(source: Source, required: Collection[str]) -> tuple[int, str]:
+    """The first line that names the required columns, and the separator that stands between them."""
+    nearest: set[str] = set()
+    for index, line in enumerate(islice(_lines(source), HEADER_WITHIN)):
+        for separator in ",;\t|":
+            cells = next(csv.reader([line[:200_000]], delimiter=separator, skipinitialspace=True), [])
+            names = {cell.strip().lower() for cell in cells}
+            if names.issuperset(required):
+                return index, separator
+            nearest = max(nearest, names.intersection(required), key=len)
+    if not source.text.strip():
+        raise Refusal(f"{source.name}: the file is empty.")
+    missing = ", ".join(f"`{name}`" for name in required if name not in nearest)
+    first = quoted(next(line.strip() for line in _lines(source) if line.strip()))
+    raise source.refusal("row 1", f"the header has no column named {missing}. The file starts with {first}.")
+
+
+def _csv_rows(source: Source, columns: _Columns, required: Collection[str]) -> Iterator[Row]:
+    above, separator = _find_header(source, required)
+    reader = csv.reader(islice(_lines(source), above, None), delimiter=separator, skipinitialspace=True, strict=True)
+    number = above
+    try:
+        header = columns.names([unguard(name) for name in next(reader)], f"row {above + 1}")
+        number += 1
+        for number, cells in enumerate(reader, above + 2):
+            cells = [unguard(cell.strip()) for cell in cells]
+            if not any(cells):
+                continue
+            values = {name: cell for name, cell in zip(header, cells, strict=False) if name}
+            if any(cells[len(header) :]):
+                cause = f"it has {len(cells)} cells, and the header {len(header)}. Quote text that holds {separator!r}."
+                raise source.refusal(f"row {number}", cause)
+            if "" in header[1:] and any(cell for name, cell in zip(header[1:], cells[1:], strict=False) if not name):
+                raise source.refusal(f"row {number}", "it has a value in a column with no name in the header.")
+            yield f"row {number}", values
+    except csv.Error as error:
+        if "field limit" in str(error):
+            cause = f"a cell is over the limit of {MAX_ROW_CHARACTERS:,} characters, or a quote is never closed."
+        else:
+            cause = 'a quote is never closed, or has text after it. Inside a quoted cell, write " as "".'
+        raise source.refusal(f"row {number + 1}", cause) from None
+
+
+def _json_rows(source: Source, columns: _Columns, *, is_array: bool) -> Iterator[Row]:
+    if is_array:
+        entries = ((f"entry {n}", entry) for n, entry in enumerate(_parse(source, storable(source.text), 1), 1))
+    else:
+        entries = ((f"line {n}", _parse(source, line, n)) for n, line in enumerate(_lines(source), 1) if line.strip())
+    for place, entry in entries:
+        if not isinstance(entry, dict):
+            raise source.refusal(place, 'expected an object, as in {"id": "1"}.')
+        values = (_clean(source, place, value, 1) for value in entry.values())
+        yield place, {name: value for name, value in zip(columns.names(entry, place), values, strict=True) if name}
+
+
+def _parse(source: Source, text: str, line: int) -> Any:
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(values := dict(pairs)) < len(pairs):
+            raise source.refusal(f"line {line}", "an object has the same key twice.")
+        return values
+
+    try:
+        return json.loads(text.rstrip().removeprefix("\ufeff"), object_pairs_hook=unique)
+    except json.JSONDecodeError as error:
+        cause = f"this is not valid JSON ({error.msg}, column {error.colno}). JSON Lines has one whole object per line."
+        raise source.refusal(f"line {line + error.lineno - 1}", cause) from None
+    except RecursionError:
+        raise source.refusal(f"line {line}", f"values are nested past the limit of {MAX_DEPTH} deep.") from None
+    except ValueError:
+        raise source.refusal(f"line {line}", "a number has too many digits.") from None
+
+
+def _clean(source: Source, place: str, value: Any, depth: int) -> Any:
+    if isinstance(value, str):
+        if UNSTORABLE.search(value):
+            _note_replacement(source)
+            return storable(value)
+        return value
+    if depth > MAX_DEPTH:
+        raise source.refusal(place, f"values are nested past the limit of {MAX_DEPTH} deep.")
+    if isinstance(value, list):
+        return [_clean(source, place, child, depth + 1) for child in value]
+    if isinstance(value, dict):
+        return {storable(key): _clean(source, place, child, depth + 1) for key, child in value.items()}
+    return None if isinstance(value, float) and not math.isfinite(value) else value  # Python writes NaN for a gap
+
+
+def _note_replacement(source: Source) -> None:
+    notice = f"{source.name} holds NUL or broken characters, which were replaced with \ufffd."
+    if notice not in source.notices:
+        source.notices.append(notice)

@@ -1,0 +1,28 @@
+from collections.abc import Sequence
+
+from django.db.models import QuerySet
+
+from annotation.errors import Refusal, quoted
+from annotation.items.models import NO_CONTENT
+from annotation.models import CriterionVersion, Item, Project
+
+
+def shown_fields(project: Project) -> list[str]:
+    return list(project.fields.filter(shown=True).values_list("name", flat=True))
+
+
+def items_with_text(project: Project) -> QuerySet[Item]:
+    """Items that came from a file of labels alone have nothing to show to a rater."""
+    return project.items.exclude(content=NO_CONTENT)
+
+
+def check_ready_to_rate(project: Project, criteria: Sequence[CriterionVersion]) -> None:
+    shown = shown_fields(project)
+    if not shown or not items_with_text(project).exists():
+        raise Refusal("There is no item text for a rater to read. Import items first.")
+    for criterion in criteria:
+        if missing := [name for name in criterion.compare if name not in shown]:
+            raise Refusal(
+                f"The criterion {criterion.key} compares the field {quoted(missing[0])}, "
+                f"but the fields that raters see are: {', '.join(shown)}."
+            )

@@ -1,0 +1,93 @@
+"""Jobs under leases. The database is the record of work, so a lost message or a killed worker loses nothing.
+
+A handler takes a subject's id and a lease, does one slice of the work, and returns whether it has finished.
+"""
+
+import threading
+import time
+import uuid
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from django.db.models import F, QuerySet
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from annotation.models import Heartbeat, Job
+
+LEASE = timedelta(seconds=15)
+RESEND = timedelta(seconds=5)
+HEARTBEAT = timedelta(seconds=5)
+SLICE_SECONDS = 120
+
+stopping = threading.Event()  # set when this process has been asked to stop
+
+
+class LeaseLost(Exception):
+    """Another worker has taken the job over."""
+
+
+@dataclass(frozen=True)
+class Lease:
+    job: QuerySet[Job]
+    started: float = field(default_factory=time.monotonic)
+
+    def renew(self) -> None:
+        """Call this in each transaction that stores results, so that only the job's holder can store any."""
+        if not self.job.update(leased_until=timezone.now() + LEASE):
+            raise LeaseLost
+
+    @property
+    def slice_is_over(self) -> bool:
+        return time.monotonic() - self.started > SLICE_SECONDS
+
+
+def enqueue(handler: str, subject: int, *, for_caller: bool = False) -> Job:
+    """Record a job. `for_caller` gives the caller a head start on the workers, to do the job itself."""
+    now = timezone.now()
+    wake_at = now + RESEND if for_caller else now
+    again, new = {"requests": F("requests") + 1, "wake_at": wake_at}, {"leased_until": now, "wake_at": wake_at}
+    return Job.objects.update_or_create(handler=handler, subject=subject, defaults=again, create_defaults=new)[0]
+
+
+def work_on(job_id: int, *, for_caller: bool = False) -> None:
+    """Do a slice of the job, unless it is finished or someone else holds it."""
+    now, holder = timezone.now(), uuid.uuid4().hex
+    if not Job.objects.filter(pk=job_id, leased_until__lte=now).update(holder=holder, leased_until=now + LEASE):
+        return
+    mine = Job.objects.filter(pk=job_id, holder=holder)
+    job = mine.get()
+    try:
+        finished = import_string(job.handler)(job.subject, Lease(mine))
+    except LeaseLost:
+        return
+    # A job that was asked for again meanwhile may have more to do than its handler saw.
+    if not (finished and mine.filter(requests=job.requests).delete()[0]):
+        now = timezone.now()
+        mine.update(holder="", leased_until=now, wake_at=now + RESEND if for_caller else now)
+
+
+def take_due() -> list[int]:
+    """The jobs that the workers should hear about now. One that stays untaken falls due again."""
+    now = timezone.now()
+    due = list(Job.objects.filter(leased_until__lte=now, wake_at__lte=now).values_list("pk", flat=True))
+    if due:
+        Job.objects.filter(pk__in=due).update(wake_at=now + RESEND)
+    return due
+
+
+def record_heartbeat(worker: str) -> None:
+    now = timezone.now()
+    if not Heartbeat.objects.filter(worker=worker).update(seen_at=now):
+        Heartbeat.objects.filter(seen_at__lt=now - LEASE).delete()
+        Heartbeat.objects.create(worker=worker, seen_at=now)
+
+
+def worker_is_alive() -> bool:
+    return Heartbeat.objects.filter(seen_at__gt=timezone.now() - LEASE).exists()
+
+
+def is_attended(handler: str, subject: int) -> bool:
+    """Whether someone is working on this job, or a worker is there to take it."""
+    held = Job.objects.filter(handler=handler, subject=subject, leased_until__gt=timezone.now())
+    return held.exists() or worker_is_alive()

@@ -1,0 +1,34 @@
+"""Each model lives with its subject. Django finds them here."""
+
+from annotation.items.models import Field, Item
+from annotation.jobs.models import Heartbeat, Job
+from annotation.labels.models import Annotation, Batch, Rater, Sighting
+from annotation.people.models import Link, Membership, Role, User
+from annotation.projects.models import Event, Project
+from annotation.rounds.models import Assignment, Round, RoundItem, Seat
+from annotation.rubrics.models import Criterion, CriterionVersion
+from annotation.rulings.models import Ruling
+
+__all__ = [
+    "Annotation",
+    "Assignment",
+    "Batch",
+    "Criterion",
+    "CriterionVersion",
+    "Event",
+    "Field",
+    "Heartbeat",
+    "Item",
+    "Job",
+    "Link",
+    "Membership",
+    "Project",
+    "Rater",
+    "Role",
+    "Round",
+    "RoundItem",
+    "Ruling",
+    "Seat",
+    "Sighting",
+    "User",
+]

@@ -1,0 +1,104 @@
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from annotation.errors import Refusal, counted, quoted
+from annotation.models import Link, Project, Role, User
+from annotation.projects.writing import lock, log
+
+LINK_LIFE = timedelta(days=7)
+SPENT = "This link has been used, or has expired."
+
+
+def create_link(purpose: str, *, project: Project | None = None, role: str = "", user: User | None = None) -> str:
+    """Return the link's path. It cannot be shown again."""
+    secret = secrets.token_urlsafe(24)
+    expires_at = timezone.now() + LINK_LIFE
+    Link.objects.create(
+        digest=_digest(secret), purpose=purpose, project=project, role=role, user=user, expires_at=expires_at
+    )
+    return reverse("link", args=[secret])
+
+
+def find_link(secret: str) -> Link | None:
+    return Link.objects.filter(digest=_digest(secret), expires_at__gt=timezone.now()).first()
+
+
+@transaction.atomic
+def use_link(*, link: Link, user: User | None, username: str = "", password: str = "") -> User:
+    """Do what the link allows, for `user` or else for a new account, and return that account."""
+    if not Link.objects.filter(pk=link.pk).delete()[0]:
+        raise Refusal(SPENT)
+    if user is None:
+        user = create_account(name=username, password=password, admin=link.purpose == Link.Purpose.FIRST_ADMIN)
+    elif link.purpose == Link.Purpose.PASSWORD:
+        user.set_password(password)
+        user.save(update_fields=["password"])
+    if link.project and link.role and not link.project.memberships.filter(user=user).exists():
+        set_role(project=link.project, user=user, role=link.role, actor=user)
+    return user
+
+
+@transaction.atomic
+def first_admin_link() -> str | None:
+    """A link that creates the first administrator, in place of any earlier one. None once there is one."""
+    Link.objects.filter(purpose=Link.Purpose.FIRST_ADMIN).delete()
+    return None if User.objects.filter(is_superuser=True).exists() else create_link(Link.Purpose.FIRST_ADMIN)
+
+
+@transaction.atomic
+def password_link(user: User) -> str:
+    Link.objects.filter(user=user).delete()
+    return create_link(Link.Purpose.PASSWORD, user=user)
+
+
+@transaction.atomic
+def invite(*, project: Project, role: str, count: int, actor: User) -> list[str]:
+    log(project, actor, "invitation", f"Made {counted(count, 'invitation')} for the role {role}.")
+    return [create_link(Link.Purpose.INVITATION, project=project, role=role) for _ in range(count)]
+
+
+@transaction.atomic
+def withdraw_invitations(*, project: Project, actor: User) -> None:
+    log(project, actor, "invitation", f"Withdrew {counted(project.links.all().delete()[0], 'unused invitation')}.")
+
+
+def create_account(*, name: str, password: str | None, admin: bool = False) -> User:
+    """With no password, the account cannot be signed in to until a password link has been followed."""
+    user = User(username=User.normalize_username(name), is_superuser=admin)
+    if User.objects.filter(username__iexact=user.username).exists():
+        raise Refusal(f"The name {quoted(name)} is taken.")
+    try:
+        user.clean_fields(exclude=["password"])
+        if password is not None:
+            validate_password(password, user)
+    except ValidationError as error:
+        raise Refusal(f"Cannot create the account {quoted(name)}. {' '.join(error.messages)}") from None
+    user.set_password(password)
+    user.save()
+    return user
+
+
+@transaction.atomic
+def set_role(*, project: Project, user: User, role: str | None, actor: User | None) -> None:
+    """Add a member, change their role or, with None, remove them. Their labels stay."""
+    lock(project)
+    if role != Role.LEAD and project.memberships.filter(user=user, role=Role.LEAD).exists():
+        project.links.all().delete()  # A former lead may have kept one, and could let themselves back in.
+    if user == actor and role != Role.LEAD and project.memberships.filter(user=user, role=Role.LEAD).exists():
+        raise Refusal("Ask another lead to change your own role.")
+    if role is None:
+        project.memberships.filter(user=user).delete()
+    else:
+        project.memberships.update_or_create(user=user, defaults={"role": role})
+    log(project, actor, "member", f"Gave {user} the role {role}." if role else f"Removed {user}.")
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

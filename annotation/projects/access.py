@@ -1,0 +1,62 @@
+"""Who may open what. To an outsider a project is not there; a member in the wrong role is told so."""
+
+from collections.abc import Callable, Collection
+from functools import wraps
+from typing import Any, cast
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import F, QuerySet, Value
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404
+
+from annotation.models import Project, Role, User
+
+LEADS = (Role.LEAD,)
+READERS = (Role.LEAD, Role.VIEWER)
+LABELLERS = (Role.LEAD, Role.ANNOTATOR)
+MEMBERS = tuple(Role)
+
+
+class SignedIn(HttpRequest):
+    user: User
+
+
+class ProjectRequest(SignedIn):
+    project: Project
+    role: str
+
+
+def projects_of(user: User) -> QuerySet[Any]:
+    """The user's projects, each with their `role` in it."""
+    if user.is_superuser:
+        return Project.objects.annotate(role=Value(Role.LEAD.value))
+    return Project.objects.filter(memberships__user=user).annotate(role=F("memberships__role"))
+
+
+def may_create_projects(user: User) -> bool:
+    return user.is_superuser or user.memberships.filter(role=Role.LEAD).exists()
+
+
+View = Callable[..., HttpResponseBase]
+
+
+def project_page(roles: Collection[Role]) -> Callable[[View], View]:
+    """Load the URL's project into `request.project`, if the user has one of these roles in it."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def checked(request: SignedIn, project: str, **kwargs: Any) -> HttpResponseBase:
+            found = get_object_or_404(projects_of(request.user), slug=project)
+            inside = cast(ProjectRequest, request)
+            inside.project, inside.role = found, found.role
+            require(inside, roles)
+            return view(inside, **kwargs)
+
+        return checked
+
+    return decorate
+
+
+def require(request: ProjectRequest, roles: Collection[Role]) -> None:
+    if request.role not in roles:
+        raise PermissionDenied(f"This is for a project's {' and '.join(f'{role}s' for role in roles)}.")

@@ -1,0 +1,31 @@
+import re
+
+from django.db import IntegrityError, transaction
+
+from annotation.errors import Refusal, quoted
+from annotation.models import Project, Role, User
+from annotation.projects.writing import log
+from annotation.rubrics.actions import set_rubric
+from annotation.rubrics.schema import Rubric
+
+
+@transaction.atomic
+def create_project(*, slug: str, rubric: Rubric, expertise: str, actor: User | None) -> Project:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", slug):
+        raise Refusal(f"{quoted(slug)} cannot name a project. Use up to 60 letters (a–z), digits, - and _.")
+    try:
+        project = Project.objects.create(slug=slug, expertise=expertise)
+    except IntegrityError:
+        raise Refusal(f"A project named {slug} already exists.") from None
+    set_rubric(project=project, rubric=rubric, actor=actor)
+    if actor:
+        project.memberships.create(user=actor, role=Role.LEAD)
+    return project
+
+
+@transaction.atomic
+def set_expertise(*, project: Project, expertise: str, actor: User) -> None:
+    before, project.expertise = project.epsilon, expertise
+    if project.epsilon != before:
+        project.save(update_fields=["expertise"])
+        log(project, actor, "epsilon", f"Changed ε from {before} to {project.epsilon}.")

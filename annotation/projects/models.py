@@ -1,0 +1,32 @@
+from django.db import models
+
+# The Alt-Test's handicap ε, by who the raters are.
+EPSILON = {"crowd": 0.1, "skilled": 0.15, "experts": 0.2}
+
+
+class Project(models.Model):
+    class Expertise(models.TextChoices):
+        CROWD = "crowd", "Crowd workers, or not sure (ε = 0.1, the strictest)"
+        SKILLED = "skilled", "Skilled annotators (ε = 0.15)"
+        EXPERTS = "experts", "Domain experts (ε = 0.2)"
+
+    slug = models.SlugField(max_length=60, unique=True)
+    title = models.CharField(max_length=200)
+    guidelines = models.TextField(blank=True)
+    expertise = models.CharField(max_length=10, choices=Expertise, default=Expertise.CROWD)
+    unsealed_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def epsilon(self) -> float:
+        return EPSILON[self.expertise]
+
+
+class Event(models.Model):
+    """A line of a project's log. With no actor, it came from the command line."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="events")
+    actor = models.ForeignKey("annotation.User", models.PROTECT, null=True)
+    kind = models.CharField(max_length=30)
+    detail = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)

@@ -1,0 +1,46 @@
+"""A criterion's levels, and which of them a piece of text names."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+NUMBER = re.compile(r"[+-]?(\d{1,15}([.,]\d{0,15})?|[.,]\d{1,15})", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Level:
+    position: int
+    label: str
+    name: str = ""
+    anchor: str = ""
+    passes: bool = False
+    fatal: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.name or self.label
+
+    def __str__(self) -> str:
+        return (
+            f"{self.label} {self.name}" if self.name and self.name.casefold() != self.label.casefold() else self.label
+        )
+
+
+def meaning(text: str) -> str | float:
+    """What a label means whatever its letter case, spacing or way of writing a number."""
+    text = " ".join(unicodedata.normalize("NFKC", text).replace("−", "-").casefold().split())
+    return float(text.replace(",", ".")) if NUMBER.fullmatch(text) else text
+
+
+def level_values(labels: Sequence[str]) -> tuple[float, ...]:
+    """A level's numeric value is its label where that is a number, else its position from 1."""
+    return tuple(v if isinstance(v := meaning(label), float) else float(i) for i, label in enumerate(labels, 1))
+
+
+def find_level(levels: Sequence[Level], text: str) -> Level | None:
+    """The level with this label, else the only one with this name. Never a match by prefix or substring."""
+    wanted = meaning(text)
+    found = [level for level in levels if meaning(level.label) == wanted]
+    found = found or [level for level in levels if level.name and meaning(level.name) == wanted]
+    return found[0] if len(found) == 1 else None

@@ -1,0 +1,10 @@
+"""Text that both databases can store."""
+
+import re
+
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """Replace NUL, which PostgreSQL refuses, and half characters, which UTF-8 cannot hold."""
+    return UNSTORABLE.sub("\ufffd", text)

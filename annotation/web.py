@@ -1,0 +1,56 @@
+"""Small things that many views share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
+from django.http import HttpRequest
+
+from annotation.errors import Refusal
+from annotation.files.source import Source, read_source
+
+
+class Form(forms.Form):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
+
+    @classmethod
+    def of(cls, request: HttpRequest, **kwargs: Any) -> Any:
+        """The form as it was posted, or an empty one."""
+        return cls(request.POST, request.FILES, **kwargs) if request.method == "POST" else cls(**kwargs)
+
+
+@contextmanager
+def refusals_on(form: forms.BaseForm) -> Iterator[None]:
+    """Show a refusal above the form, which keeps what was typed."""
+    try:
+        yield
+    except Refusal as refusal:
+        form.add_error(None, str(refusal))
+
+
+@contextmanager
+def refusals_as_messages(request: HttpRequest) -> Iterator[None]:
+    """Show a refusal on the next page."""
+    try:
+        yield
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+
+
+def uploaded(file: UploadedFile | None, *, limit_mb: int) -> Source | None:
+    return read_source(file.name or "The upload", file, limit_mb=limit_mb) if file else None
+
+
+def whole_number(text: str | None) -> int:
+    """A number from a URL or a hidden input, or 0."""
+    return int(text) if text and text.isdecimal() and len(text) < 18 else 0
+
+
+def full_url(request: HttpRequest, path: str) -> str:
+    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)

@@ -1,0 +1,56 @@
+"""From a model's text to a level. Whatever is in doubt is a failure, never a guess."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from annotation.errors import quoted
+from annotation.files.rows import as_text
+from annotation.rubrics.levels import Level, find_level
+from annotation.text import storable
+
+# A model's thinking, or the start of an object.
+MARK = re.compile(r'<think>.*?(</think>|\Z)|\{\s*"', re.DOTALL)
+DECODER = json.JSONDecoder(strict=False)  # Models put real line breaks inside strings.
+
+
+class Unreadable(Exception):
+    """The reply holds no score."""
+
+
+@dataclass(frozen=True)
+class Score:
+    level: int
+    reason: str
+    confidence: float | None = None
+
+
+def read_score(text: str, levels: Sequence[Level]) -> Score:
+    """Only the last verdict counts, so one that the model quoted or weighed earlier loses."""
+    verdicts = [found for found in _objects(text) if "score" in found]
+    if not verdicts:
+        raise Unreadable(f"The reply has no score: {quoted(text.strip())}" if text.strip() else "The reply is empty.")
+    verdict = verdicts[-1]
+    level = find_level(levels, as_text(verdict["score"])) if verdict["score"] is not None else None
+    if level is None:
+        raise Unreadable(f"The score {quoted(as_text(verdict['score']))} is not one of the levels.")
+    confidence = verdict.get("confidence")
+    if isinstance(confidence, bool) or not isinstance(confidence, int | float) or not 0 <= confidence <= 1:
+        confidence = None
+    return Score(level.position, storable(as_text(verdict.get("reason"))), confidence)
+
+
+def _objects(text: str) -> list[dict[str, Any]]:
+    objects, position = [], 0
+    while mark := MARK.search(text, position):
+        position = mark.end()
+        if mark[0].startswith("{"):
+            try:
+                found, position = DECODER.raw_decode(text, mark.start())
+            except (ValueError, RecursionError):
+                # Reading on could find an object that the broken one merely quotes.
+                raise Unreadable("The reply is not valid JSON.") from None
+            objects.append(found)
+    return objects

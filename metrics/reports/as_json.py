@@ -1,0 +1,85 @@
+"""The report as `report --json` prints it. `docs/commands.md` describes the keys."""
+
+from dataclasses import asdict
+from typing import Any
+
+from annotation.models import Project
+from metrics.reports.build import CriterionReport, JudgeReport, PeopleReport
+from metrics.stats.classification import Rates
+from metrics.stats.data import Estimate
+from metrics.stats.kappa import Kappa
+
+Json = dict[str, Any]
+
+
+def report_as_json(project: Project, report: list[CriterionReport], *, epsilon: float) -> Json:
+    criteria = {
+        criterion.version.key: {
+            "scale": criterion.version.scale,
+            "humans": _people(criterion.people),
+            "judges": {judge.rater.name: _judge(criterion, judge) for judge in criterion.judges},
+        }
+        for criterion in report
+    }
+    return {"project": project.slug, "epsilon": epsilon, "criteria": criteria}
+
+
+def _plain(result: Any) -> Json | None:
+    return None if result is None else asdict(result)
+
+
+def _kappa(kappa: Kappa) -> Json:
+    return {"kappa": asdict(kappa.plain), "quadratic_kappa": _plain(kappa.quadratic)}
+
+
+def _people(people: PeopleReport) -> Json:
+    return {
+        "raters": len(people.names),
+        "items": people.items,
+        "alpha": asdict(people.alpha),
+        "raw_agreement": asdict(people.raw_agreement),
+        "level_counts": {level.label: count for level, count in people.level_counts},
+        "not_applicable": people.not_applicable,
+        "pair_count": people.pair_count,
+        "pairs": [{"raters": [first, second], **_kappa(kappa)} for first, second, kappa in people.pairs],
+    }
+
+
+def _judge(criterion: CriterionReport, judge: JudgeReport) -> Json:
+    measures, labels = judge.classification, [level.label for level in criterion.version.levels]
+    one_sided = Estimate.undefined("the rubric does not divide the levels into those that pass and the rest")
+    return {
+        "scored": judge.scored,
+        "failed": judge.failed,
+        "not_applicable": judge.not_applicable,
+        "tuning": judge.tuning,
+        "verdict": judge.verdict.conclusion,
+        "verdict_reason": judge.verdict.reason,
+        "alt_test": _alt_test(criterion, judge),
+        "without_reference": judge.without_reference,
+        "accuracy": asdict(measures.accuracy),
+        "baseline_accuracy": asdict(measures.baseline),
+        **_kappa(measures.kappa),
+        **asdict(measures.passing or Rates(one_sided, one_sided, one_sided, one_sided)),
+        "levels": {label: asdict(rates) for label, rates in zip(labels, measures.per_level, strict=True)},
+        "confusion": measures.confusion,
+    }
+
+
+def _alt_test(criterion: CriterionReport, judge: JudgeReport) -> Json:
+    verdict, names, version = judge.verdict, criterion.people.names, criterion.version
+    constant = verdict.constant_level
+    return {
+        **(_plain(verdict.outcome) or {"winning_rate": None, "passed": None}),
+        "advantage_probability": verdict.advantage.value,
+        "advantage": asdict(verdict.advantage),
+        "reason": None if verdict.outcome else verdict.advantage.reason,
+        "scoring": "neg_rmse" if version.ordered else "accuracy",
+        "annotators": {names[person]: asdict(result) for person, result in verdict.annotators.items()},
+        "items_lacking": {names[person]: lacking for person, lacking in verdict.lacking.items()},
+        "without_failures": _plain(verdict.without_failures),
+        "exact": _plain(verdict.exact),
+        "clustered": _plain(verdict.clustered),
+        "passing_constant": None if constant is None else version.levels[constant].label,
+        "balanced": _plain(verdict.balanced),
+    }

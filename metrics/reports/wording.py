@@ -1,0 +1,107 @@
+"""What the report comes to, in sentences."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.urls import reverse
+from django.utils.http import urlencode
+from django.utils.text import get_text_list
+
+from annotation.errors import counted
+from annotation.models import Project
+from metrics.reports.build import CriterionReport
+from metrics.reports.figures import CONCLUSIONS, as_words
+from metrics.stats.alt_test import MIN_ITEMS
+
+DEPENDABLE_ALPHA = 0.667  # Krippendorff's floor for tentative conclusions
+
+
+@dataclass(frozen=True)
+class Advice:
+    lead: str
+    detail: str
+    link_text: str
+    url: str
+
+
+def headline(report: list[CriterionReport]) -> str:
+    conclusions = [{judge.verdict.conclusion for judge in criterion.judges} for criterion in report]
+    proven = sum("can_stand_in" in found for found in conclusions)
+    if not any(criterion.people.items for criterion in report):
+        return "No verdict yet: your people have labelled nothing"
+    if not any(conclusions):
+        return "No verdict yet: no judge has labelled anything"
+    if proven:
+        where = report[0].version.name if len(report) == 1 else f"{proven} of {len(report)} criteria"
+        return f"A judge can stand in for your people on {where}"
+    if set().union(*conclusions) == {"not_enough_evidence"}:
+        return "Not enough evidence yet to say whether a judge can stand in"
+    return "No judge is proven to stand in for your people"
+
+
+def next_steps(project: Project, report: list[CriterionReport]) -> Iterator[Advice]:
+    def url(name: str, *args: int) -> str:
+        return reverse(name, args=[project.slug, *args])
+
+    thin = [
+        criterion.version.name
+        for criterion in report
+        if criterion.people.alpha.n < MIN_ITEMS
+        or any(judge.verdict.conclusion == "not_enough_evidence" for judge in criterion.judges)
+    ]
+    if thin:
+        need = f"A verdict needs two people, better three, who each share {MIN_ITEMS} items with another and the judge."
+        which = "" if len(thin) == len(report) else f" for {get_text_list(thin, 'and')}"
+        yield Advice(f"Get more labels{which}.", need, "Go to the rounds", url("rounds"))
+    if not any(criterion.judges for criterion in report):
+        yield Advice("Run a judge.", "It is scored against these people.", "Go to the judges", url("judges"))
+    weak = [c for c in report if c.people.alpha.value is not None and c.people.alpha.value < DEPENDABLE_ALPHA]
+    for criterion in sorted(weak, key=lambda c: c.people.alpha.value or 0)[:2]:
+        split = " and ".join(f"“{level.title}”" for level in criterion.people.commonest_split)
+        queue = f"{url('disagreements')}?{urlencode({'criterion': criterion.version.key})}"
+        yield Advice(
+            f"Sharpen {criterion.version.name}.",
+            f"Your people mostly split between {split}.",
+            "Review those items",
+            queue,
+        )
+    for criterion in report:
+        version = criterion.version
+        best = next((judge for judge in criterion.judges if judge.verdict.conclusion == "can_stand_in"), None)
+        hollow = next((judge for judge in criterion.judges if judge.verdict.constant_level is not None), None)
+        if best:
+            lead, detail = f"Use {best.rater.name} for {version.name}.", "It ranks first of those that can stand in."
+            yield Advice(lead, detail, "See the evidence", url("verdict", version.pk, best.rater.pk))
+        elif hollow:
+            detail = (
+                f"A judge that always said “{version.levels[hollow.verdict.constant_level or 0].title}” would pass too."
+            )
+            link = url("verdict", version.pk, hollow.rater.pk)
+            yield Advice(f"Do not rely on the {version.name} pass.", detail, "See the balanced test", link)
+    if not thin and any({judge.verdict.conclusion for judge in c.judges} == {"not_proven"} for c in report):
+        detail = "Their reasons often show what the instructions lack."
+        yield Advice(
+            "See where the judges go wrong.", detail, "Compare with people", f"{url('disagreements')}?judges=1"
+        )
+
+
+def report_as_text(report: list[CriterionReport], *, epsilon: float) -> Iterator[str]:
+    yield f"{headline(report)} (ε = {epsilon}). Intervals are 95%."
+    for criterion in report:
+        people = criterion.people
+        yield f"\n{criterion.version.key}: {counted(len(people.names), 'human rater')}, {counted(people.items, 'item')}"
+        yield f"  alpha          {as_words(people.alpha)}"
+        yield f"  raw agreement  {as_words(people.raw_agreement)}"
+        for first, second, kappa in people.pairs[:3]:
+            yield f"  kappa          {as_words(kappa.plain)}  {first} and {second}"
+        if people.pair_count > 3:
+            yield f"  ({counted(people.pair_count - 3, 'more pair')}: see --json)"
+        for judge in criterion.judges:
+            verdict, measures = judge.verdict, judge.classification
+            tuned = " (tuned, so measured on test items only)" if judge.tuning == "tuned" else ""
+            yield f"\n  {judge.rater.name}{tuned}: {CONCLUSIONS[verdict.conclusion][2]}. {verdict.reason}"
+            yield f"    {judge.scored:,} scored, {judge.failed:,} failed"
+            figures = {"advantage": verdict.advantage, "accuracy": measures.accuracy, "kappa": measures.kappa.plain}
+            if rates := measures.passing:
+                figures |= {"precision": rates.precision, "TPR": rates.tpr, "TNR": rates.tnr, "F1": rates.f1}
+            yield from (f"    {name:<13}{as_words(estimate)}" for name, estimate in figures.items())

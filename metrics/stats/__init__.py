@@ -1,0 +1,1 @@
+"""Arrays in, frozen dataclasses out. `docs/statistics.md` describes each method."""
