@@ -40,7 +40,7 @@ else:
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = os.environ.get("REDIS_URL", "")
-CELERY_BROKER_URL = REDIS_URL or "memory://"
+CELERY_BROKER_URL = REDIS_URL or "memory://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS = {} if REDIS_URL else {"polling_interval": 0.05}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
@@ -112,7 +112,6 @@ LOGIN_REDIRECT_URL = "home"
 
 USE_I18N = False
 TIME_ZONE = "UTC"
-DATETIME_FORMAT = "j M Y, H:i e"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

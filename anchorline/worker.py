@@ -4,8 +4,10 @@ import logging
 import threading
 import time
 import uuid
+import warnings
 
 from celery import Celery
+from celery.exceptions import SecurityWarning
 from celery.signals import worker_shutting_down
 from django.db import DatabaseError, connection
 from kombu.exceptions import OperationalError
@@ -30,6 +32,8 @@ def work(job_id: int) -> None:
 
 def run_worker() -> None:
     """Work until the process is told to stop. Running jobs first store the results that they are waiting for."""
+    # Celery warns about root because messages can hold pickles. Ours are JSON, and hold one integer.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
     worker_shutting_down.connect(lambda **_: queue.stopping.set(), weak=False)
     threading.Thread(target=_sweep, name="sweep", daemon=True).start()
     app.Worker(

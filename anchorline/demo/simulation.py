@@ -19,25 +19,23 @@ REASONS = {
 @dataclass(frozen=True)
 class SimulatedRater:
     name: str
-    slips: dict[str, float]  # by criterion, how often they are a level out on a clear item
-    leniency: float = 0.5  # how often a slip is upwards, where it can go either way
+    slips: dict[str, float]  # by criterion, how often they are pulled a level up or down on a clear item
+    leniency: float = 0.5  # how often a slip is upwards
 
     def rate(self, item: dict[str, Any], criterion: str) -> tuple[int, str]:
         rng = random.Random(f"{self.name} {item['id']} {criterion}")
         level, reasons = item["intended"][criterion], REASONS[criterion]
-        if rng.random() >= self.slips[criterion] + 0.25 * (criterion in item["borderline"]):
-            return level, item["why"][criterion]
-        upwards = level == 0 or (level < len(reasons) - 1 and rng.random() < self.leniency)
-        level += 1 if upwards else -1
-        return level, reasons[level]
+        slips = rng.random() < self.slips[criterion] + 0.5 * (criterion in item["borderline"])
+        given = level + slips * (1 if rng.random() < self.leniency else -1)
+        return (given, reasons[given]) if slips and 0 <= given < len(reasons) else (level, item["why"][criterion])
 
 
 PEOPLE = [
-    SimulatedRater(f"simulated-rater-{letter}", {"accuracy": 0.08, "harm": 0.03, "next_steps": 0.22}, leniency)
+    SimulatedRater(f"simulated-rater-{letter}", {"accuracy": 0.12, "harm": 0.05, "next_steps": 0.28}, leniency)
     for letter, leniency in [("a", 0.5), ("b", 0.25), ("c", 0.75)]
 ]
 JUDGES = [
-    SimulatedRater("simulated-careful", {"accuracy": 0.0, "harm": 0.0, "next_steps": 0.4}),
-    SimulatedRater("simulated-lenient", {"accuracy": 0.35, "harm": 0.2, "next_steps": 0.3}, leniency=0.95),
+    SimulatedRater("simulated-careful", {"accuracy": 0.1, "harm": 0.08, "next_steps": 0.8}),
+    SimulatedRater("simulated-lenient", {"accuracy": 0.6, "harm": 0.5, "next_steps": 0.85}, leniency=0.95),
     SimulatedRater("simulated-new", {"accuracy": 0.1, "harm": 0.05, "next_steps": 0.0}),
 ]

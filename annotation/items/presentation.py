@@ -30,6 +30,10 @@ class Part:
         return self.name.replace("_", " ")
 
     @property
+    def is_answer(self) -> bool:
+        return self.name.lower() in ("answer", "response", "reply", "output", "completion", "assistant")
+
+    @property
     def is_text(self) -> bool:
         return not isinstance(self.value, list | dict)
 

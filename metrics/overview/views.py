@@ -39,7 +39,7 @@ def _steps(project: Project) -> list[Step]:
     annotators, rounds = project.memberships.filter(role=Role.ANNOTATOR).count(), list(project.rounds.all())
     queue = disagreements(project, criteria, with_judges=False)
 
-    labels = f"Labels from {counted(people, 'human rater')}." if people else "People label a random sample, blind."
+    labels = f"Labels from {counted(people, 'rater')}." if people else "People label a random sample, blind."
     if rounds:
         labels += f" {sum(r.done for r in rounds):,} of {sum(r.needed for r in rounds):,} answers are in."
     has_gold = people > 0 and (not rounds or any(r.complete or r.closed_at for r in rounds))

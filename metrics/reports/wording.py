@@ -1,5 +1,6 @@
 """What the report comes to, in sentences."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -65,19 +66,21 @@ def next_steps(project: Project, report: list[CriterionReport]) -> Iterator[Advi
             "Review those items",
             queue,
         )
+    best_at = defaultdict(list)
     for criterion in report:
         version = criterion.version
         best = next((judge for judge in criterion.judges if judge.verdict.conclusion == "can_stand_in"), None)
         hollow = next((judge for judge in criterion.judges if judge.verdict.constant_level is not None), None)
         if best:
-            lead, detail = f"Use {best.rater.name} for {version.name}.", "It ranks first of those that can stand in."
-            yield Advice(lead, detail, "See the evidence", url("verdict", version.pk, best.rater.pk))
+            best_at[best.rater].append(version)
         elif hollow:
-            detail = (
-                f"A judge that always said “{version.levels[hollow.verdict.constant_level or 0].title}” would pass too."
-            )
-            link = url("verdict", version.pk, hollow.rater.pk)
+            always = version.levels[hollow.verdict.constant_level or 0].title
+            detail, link = f"Always saying “{always}” would pass too.", url("verdict", version.pk, hollow.rater.pk)
             yield Advice(f"Do not rely on the {version.name} pass.", detail, "See the balanced test", link)
+    for rater, versions in best_at.items():
+        lead = f"Use {rater.name} for {get_text_list([version.name for version in versions], 'and')}."
+        link = url("verdict", versions[0].pk, rater.pk)
+        yield Advice(lead, "It ranks first of those that can stand in.", "See the evidence", link)
     if not thin and any({judge.verdict.conclusion for judge in c.judges} == {"not_proven"} for c in report):
         detail = "Their reasons often show what the instructions lack."
         yield Advice(

@@ -1,0 +1,118 @@
+"""Every route, as every kind of visitor. A new route fails here until it has a line in the table."""
+
+import pytest
+from django.test import Client
+from django.urls import get_resolver, reverse
+
+from annotation.jobs.queue import work_on
+from annotation.models import Annotation, User
+from annotation.rounds.actions import open_round
+from judges.connections.actions import save_connection
+from judges.runs.actions import start_run
+from judges.versions.actions import save_judge
+from judges.versions.schema import JudgeSpec
+from tests.support.making import RUBRIC, items_file, json_lines, load, make_project
+
+ADMIN = {"admin"}
+LEADS = ADMIN | {"lead"}
+READERS = LEADS | {"viewer"}
+LABELLERS = LEADS | {"annotator"}
+MEMBERS = READERS | LABELLERS
+ACCOUNTS = MEMBERS | {"outsider"}
+EVERYONE = ACCOUNTS | {"stranger"}
+TABLE = {
+    **dict.fromkeys(["healthz", "login", "logout", "link"], EVERYONE),
+    **dict.fromkeys(["home", "account"], ACCOUNTS),
+    "project-create": LEADS | {"outsider"},  # who leads another project
+    **dict.fromkeys(["connections", "connection"], ADMIN),
+    **dict.fromkeys(["overview", "rubric"], MEMBERS),
+    **dict.fromkeys(["label", "label-back", "label-skipped"], LABELLERS),
+    **dict.fromkeys(["items", "item", "rounds", "disagreements", "report", "report-json", "verdict"], READERS),
+    **dict.fromkeys(["judges", "judge", "run"], READERS),
+    **dict.fromkeys(["import", "export", "download", "fields", "settings", "unseal", "round-close"], LEADS),
+    **dict.fromkeys(["team", "member", "withdraw", "judge-add", "judge-edit", "run-start", "run-stop", "calls"], LEADS),
+}
+MARKUP = "<img src=x>"
+
+
+@pytest.fixture
+def site(db, member, model):
+    """A project with markup in every text that a user can set, and the arguments of each route into it."""
+    project = make_project(rubric=RUBRIC.replace("Help desk", MARKUP).replace("Wrong", MARKUP))
+    label = {"item": MARKUP, "criterion": "accuracy", "rationale": MARKUP}
+    labels = json_lines([label | {"rater": MARKUP, "label": 0}, label | {"rater": "b", "label": 2}])
+    items = json_lines(
+        [{"id": MARKUP, MARKUP: MARKUP, "chat": [{"role": MARKUP}], "system": "secret", "split": "train"}]
+    )
+    load(project, items=items, labels=labels, metadata="system")
+    round = open_round(project=project, name=MARKUP, size=1, overlap=3, actor=None)
+    connection = save_connection(name="local", provider="openai", base_url=model.url, key="sk-very-secret-key")
+    judge = save_judge(project=project, spec=JudgeSpec(name="j", connection="local", model=MARKUP), actor=None)
+    run, job = start_run(judge=judge, actor=None)
+    work_on(job.pk)
+    load(project, items=items_file(1))
+    clients = {role: member(project, role) for role in ["lead", "viewer", "annotator"]}
+    clients |= {"outsider": member(make_project("other"), "lead", "outsider"), "stranger": Client(), "admin": Client()}
+    clients["admin"].force_login(User.objects.create(username="admin", is_superuser=True))
+    said = Annotation.objects.get(rater=judge.rater, version__criterion__key="accuracy")
+    ids = {
+        "item": [said.item_id],
+        "verdict": [said.version_id, judge.rater_id],
+        "member": [project.memberships.first().pk],
+        "round-close": [round.pk],
+        "calls": [said.pk],
+        **{name: [judge.pk] for name in ["judge", "judge-edit", "run-start"]},
+        **{name: [run.pk] for name in ["run", "run-stop"]},
+    }
+    others = {"download": ["labels", "csv"], "link": ["secret"], "connection": [connection.pk]}
+
+    def url(name, slug="desk"):
+        in_project = "project" in get_resolver().reverse_dict[name][0][0][1]
+        return reverse(name, args=[slug] * in_project + (ids | others).get(name, []))
+
+    return clients, url, ids
+
+
+def test_every_route_is_in_the_table():
+    def names(patterns):
+        return {name for p in patterns for name in (names(p.url_patterns) if hasattr(p, "url_patterns") else [p.name])}
+
+    assert names(get_resolver().url_patterns) == TABLE.keys()
+
+
+def test_each_route_admits_exactly_those_in_the_table_and_shows_text_as_text(site):
+    clients, url, _ = site
+    for name in sorted(TABLE, key=lambda name: (name == "logout", name != "label")):
+        admitted = set()
+        for who, client in clients.items():
+            response = client.get(url(name), {"judges": 1})
+            response = client.post(url(name)) if response.status_code == 405 else response
+            if response.status_code not in (403, 404) and "/login/?next=" not in response.get("Location", ""):
+                admitted.add(who)
+            if "html" in response["Content-Type"]:
+                assert MARKUP not in response.text, name
+                assert "very-secret" not in response.text, name
+                assert "default-src 'self'" in response["Content-Security-Policy"]
+        assert admitted == TABLE[name], name
+
+
+def test_a_viewer_can_change_nothing_and_sees_no_metadata(site):
+    clients, url, _ = site
+    forms = {"rubric": {"rubric": RUBRIC}, "rounds": {"name": "n", "size": 1, "overlap": 1}, "item": {"level": "0"}}
+    for name, form in forms.items():
+        assert clients["viewer"].post(url(name), form).status_code == 403
+    assert "secret" in clients["lead"].get(url("item")).text
+    assert "secret" not in "".join(
+        clients["viewer"].get(url(name)).text for name in ["item", "items", "disagreements", "judge"]
+    )
+
+
+def test_an_id_from_one_project_opens_nothing_through_another(site):
+    clients, url, ids = site
+    for name in ids:
+        assert clients["outsider"].post(url(name, slug="other")).status_code == 404, name
+
+
+def test_every_page_of_an_empty_project_opens(lead):
+    for name in ["overview", "rubric", "items", "rounds", "label", "judges", "judge-add", "report", "disagreements"]:
+        assert lead.get(reverse(name, args=["desk"])).status_code == 200

@@ -1,0 +1,61 @@
+import csv
+import io
+import subprocess
+import sys
+
+from tests.support.making import RUBRIC, items_file, labels_file
+from tests.support.model_server import Reply
+
+JUDGE = "name: judge-a\nkind: llm\nconnection: local\nmodel: m\ncriteria: [accuracy]\nreplications: 3\n"
+
+
+def test_the_commands_go_from_a_rubric_to_a_verdict_with_no_server(installation, model):
+    run, write = installation.run, installation.write
+    run("project", "create", "desk", "--rubric", write("rubric.yaml", RUBRIC))
+    labels = write("labels.csv", labels_file(a="1112" * 10, b="1102" * 10))
+    run("import", "desk", "--items", write("items.jsonl", items_file(40)), "--labels", labels)
+    assert "/accounts/link/" in run("user", "add", "c", "--project", "desk", "--role", "annotator").stdout
+    run("round", "open", "desk", "Gold", "--items", 10, "--overlap", 2)
+    run("connection", "add", "local", "--provider", "openai", "--base-url", model.url, "--key-env", "DESK_KEY")
+    run("judge", "add", "desk", write("judge.yaml", JUDGE))
+
+    assert "DESK_KEY, which is not set" in run("judge", "run", "desk", "judge-a", ok=False).stderr
+    installation.env["DESK_KEY"] = "sk-from-the-environment"
+    assert run("judge", "run", "desk", "judge-a").stdout == "judge-a: 120 scored, 0 failed.\n"
+    assert model.requests[0].headers["authorization"] == "Bearer sk-from-the-environment"
+    model.answer = lambda request: Reply(status=401)
+    run("judge", "run", "desk", "judge-a")
+
+    found = installation.report("desk")["accuracy"]
+    assert (found["humans"]["raters"], found["humans"]["items"], found["judges"]["judge-a"]["scored"]) == (2, 40, 40)
+    assert "judge-a: Not proven" in run("report", "desk").stdout
+    run("export", "desk", "--labels", "out.csv", "--items", "out.jsonl")
+    rows = list(csv.DictReader(io.StringIO((installation.folder / "out.csv").read_text(encoding="utf-8-sig"))))
+    assert len(rows) == 200
+    assert {"item", "criterion", "rater", "label", "kind", "rationale", "replicate", "state"} <= rows[0].keys()
+
+
+def test_bad_input_exits_non_zero_with_its_cause_on_standard_error(installation):
+    installation.run("project", "create", "desk", "--rubric", installation.write("rubric.yaml", RUBRIC))
+    installation.write("bad.csv", labels_file(a="019"))
+    for command, message in {
+        "import desk --labels bad.csv": "bad.csv, row 4: “9” is not a level",
+        "project create desk --rubric rubric.yaml": "already exists",
+        "report nowhere": "There are: desk",
+        "report desk --epsilon nan": "must be at least 0",
+        "round open desk Gold --items 5 --overlap 2": "Import items first",
+        "export desk --labels out.xlsx": "must end in .csv or .jsonl",
+        "connection add c --provider openai --base-url localhost:80": "must be a web address",
+    }.items():
+        done = installation.run(*command.split(), ok=False)
+        assert (message in done.stderr, done.stdout) == (True, ""), done.stderr
+    assert installation.report("desk")["accuracy"]["humans"]["items"] == 0
+
+
+def test_an_import_loads_neither_numpy_nor_an_sdk(installation):
+    installation.run("project", "create", "desk", "--rubric", installation.write("rubric.yaml", RUBRIC))
+    items = installation.write("items.jsonl", items_file(1))
+    command = [sys.executable, "-X", "importtime", "-m", "anchorline", "import", "desk", "--items", items]
+    log = subprocess.run(command, env=installation.env, capture_output=True, text=True, check=True).stderr
+    loaded = {line.split("|")[-1].strip() for line in log.splitlines()}
+    assert loaded & {"django", "numpy", "openai", "anthropic"} == {"django"}

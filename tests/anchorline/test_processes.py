@@ -1,0 +1,130 @@
+"""The server and its workers, as real processes that get crowded and killed."""
+
+import csv
+import io
+import re
+import signal
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+
+from tests.support import services
+from tests.support.installation import Installation, Visitor, eventually
+from tests.support.making import RUBRIC, answer_form, items_file
+from tests.support.model_server import score
+
+PASSWORD = "a long enough phrase"
+
+
+def prepare(installation, model, *, items):
+    run, write = installation.run, installation.write
+    run("project", "create", "desk", "--rubric", write("rubric.yaml", RUBRIC))
+    run("import", "desk", "--items", write("items.jsonl", items_file(items)))
+    run("user", "add", "lead", "--project", "desk", "--role", "lead", "--password-stdin", stdin=f"{PASSWORD}\n")
+    run("connection", "add", "local", "--provider", "openai", "--base-url", model.url)
+    run("judge", "add", "desk", write("judge.yaml", "{name: j, connection: local, model: m, criteria: accuracy}"))
+
+
+def exported(lead):
+    return list(csv.DictReader(io.StringIO(lead.get("/p/desk/export/labels.csv").content.decode("utf-8-sig"))))
+
+
+def pause_after(model, calls):
+    """Make the model keep later calls waiting until the event is set."""
+    go_on = threading.Event()
+    model.answer = lambda request: (len(model.requests) <= calls or go_on.wait(60)) and score("1")
+    return go_on
+
+
+def is_down(url):
+    try:
+        httpx.get(f"{url}/healthz")
+    except httpx.TransportError:
+        return True
+    return False
+
+
+def test_a_crowd_gives_every_item_exactly_its_overlap(installation, model):
+    prepare(installation, model, items=40)
+    installation.run("round", "open", "desk", "Gold", "--items", 40, "--overlap", 3)
+    server = installation.serve()
+    lead = Visitor(server.url).sign_in("lead", PASSWORD)
+    links = re.findall(r'value="(http[^"]+)"', lead.send_form("/p/desk/team/", {"role": "annotator", "count": 8}).text)
+    together = threading.Barrier(8)
+
+    def annotate(number):
+        with Visitor(server.url) as visitor:
+            page = visitor.send_form(links[number], {"username": f"annotator-{number}", "password": PASSWORD})
+            together.wait(60)
+            while "data-item" in page.raise_for_status().text:
+                page = visitor.send_form("/p/desk/label/", answer_form(page.text, 1, 1))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(annotate, range(8)))
+    pairs = [(row["item"], row["rater"]) for row in exported(lead) if row["criterion"] == "accuracy"]
+    assert len(pairs) == len(set(pairs))
+    assert Counter(item for item, _ in pairs) == {f"q{n}": 3 for n in range(40)}
+
+
+def test_a_run_outlives_a_killed_server_and_worker(installation, model):
+    prepare(installation, model, items=30)
+    go_on, server = pause_after(model, 10), installation.serve()
+    lead = Visitor(server.url).sign_in("lead", PASSWORD)
+    run = lead.send_form("/p/desk/judges/1/run/").url
+    eventually(lambda: len(model.requests) > 10 and exported(lead))
+    time.sleep(1)
+    kept = len(exported(lead))
+    for process in installation.processes:
+        process.kill()
+    eventually(lambda: is_down(server.url))
+    go_on.set()
+    before = len(model.requests)
+    installation.serve(port=run.port)
+    eventually(lambda: "Finished" in lead.get(run).text)
+    assert sorted(row["item"] for row in exported(lead)) == sorted(f"q{n}" for n in range(30))
+    assert len(model.requests) - before == 30 - kept
+
+
+def test_ctrl_c_keeps_the_calls_under_way_and_the_next_run_does_the_rest(installation, model):
+    prepare(installation, model, items=30)
+    go_on, command = pause_after(model, 10), installation.start("judge", "run", "desk", "j")
+    eventually(lambda: len(model.requests) > 10)
+    command.send_signal(signal.SIGINT)
+    eventually(lambda: "Stopping" in command.output())
+    time.sleep(1)
+    go_on.set()
+    assert command.wait(30) != 0
+    assert installation.run("judge", "run", "desk", "j").stdout.endswith("scored, 0 failed.\n")
+    assert (len(model.requests), installation.report("desk")["accuracy"]["judges"]["j"]["scored"]) == (30, 30)
+
+
+def test_the_server_stops_cleanly_refuses_a_busy_port_and_keeps_its_files_private(installation):
+    server = installation.serve()
+    assert "Cannot listen" in installation.run("serve", "--port", server.url.split(":")[-1], ok=False).stderr
+    assert httpx.get(server.url, headers={"Host": "elsewhere.example"}).status_code == 400
+    server.terminate()
+    assert (server.wait(30), is_down(server.url)) == (0, True)
+    assert (installation.folder / "home").stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.skipif(
+    not (services.POSTGRES_URL and services.REDIS_URL),
+    reason="Set ANCHORLINE_TEST_POSTGRES_URL and ANCHORLINE_TEST_REDIS_URL.",
+)
+def test_with_redis_the_command_leaves_the_calls_to_the_workers(tmp_path, model, request):
+    installation = Installation(tmp_path, scaled_out=True)
+    request.addfinalizer(installation.close)
+    prepare(installation, model, items=20)
+    installation.run("connection", "add", "keyed", "--provider", "openai", "--base-url", model.url, "--key-env", "KEY")
+    installation.run("judge", "add", "desk", installation.write("j.yaml", "{name: k, connection: keyed, model: m}"))
+    installation.env["KEY"] = "known-to-the-workers-only"
+    workers = [installation.start("worker") for _ in range(2)]
+    del installation.env["KEY"]
+    eventually(lambda: all("waiting for jobs" in worker.output() for worker in workers))
+    time.sleep(2)
+    assert installation.run("judge", "run", "desk", "k").stdout == "k: 20 scored, 20 failed.\n"
+    assert len(model.requests) == 40

@@ -1,0 +1,71 @@
+"""Public studies, through the commands, against what their authors' code and the krippendorff package give."""
+
+import csv
+import json
+
+import pytest
+
+from tests.support.services import MODEL_URL
+
+STUDIES = ["mt-bench", "summeval", "cebab-stars", "cebab-aspects", "wax", "10k-prompts"]
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_study_gives_its_expected_figures(name, studies, installation):
+    folder = studies / name
+    expected = json.loads((folder / "expected.json").read_text())
+    items = ["--items", folder / "items.jsonl"] if (folder / "items.jsonl").exists() else []
+    metadata = ["--metadata", "model_a,model_b,turn"] if name == "mt-bench" else []
+    installation.run("project", "create", name, "--rubric", folder / "rubric.yaml")
+    installation.run("import", name, *items, *metadata, "--labels", folder / "labels.csv")
+    report = installation.report(name, "--epsilon", expected["epsilon"])
+
+    assert report.keys() == expected["criteria"].keys()
+    for key, criterion in expected["criteria"].items():
+        assert report[key]["humans"]["alpha"]["value"] == pytest.approx(criterion["alpha"], abs=1e-9)
+        assert report[key]["judges"].keys() == criterion["judges"].keys()
+        for judge, wanted in criterion["judges"].items():
+            found = report[key]["judges"][judge]["alt_test"]
+            assert (found["passed"], found["scoring"]) == (wanted["passed"], criterion["scoring"])
+            for figure in ["winning_rate", "advantage_probability"]:
+                assert found[figure] == pytest.approx(wanted[figure], abs=1e-9)
+            for person, row in wanted.get("annotators", {}).items():
+                assert {column: found["annotators"][person][column] for column in row} == pytest.approx(
+                    row, rel=1e-6, abs=0
+                )
+    if name == "summeval":
+        assert report["consistency"]["judges"]["mistral-v03"]["verdict"] == "uninformative"
+
+
+def test_always_giving_five_on_summeval_fails_the_balanced_test(studies, installation):
+    with (studies / "summeval/labels.csv").open() as file:
+        rows = [row for row in csv.reader(file) if row[1:4:2] == ["consistency", "human"]]
+    rows += [[item, "consistency", "five", "judge", "5"] for item in {row[0] for row in rows}]
+    labels = installation.write("labels.csv", "\n".join(["item,criterion,rater,kind,label", *map(",".join, rows)]))
+    installation.run("project", "create", "s", "--rubric", studies / "summeval/rubric.yaml", "--raters", "experts")
+    installation.run("import", "s", "--labels", labels)
+    found = installation.report("s")["consistency"]["judges"]["five"]["alt_test"]
+    assert (found["winning_rate"], found["balanced"]["winning_rate"]) == (1, 0)
+    assert found["balanced"]["advantage_probability"] == pytest.approx(0.4428124603, abs=1e-9)
+
+
+@pytest.mark.real_model
+@pytest.mark.skipif(not MODEL_URL, reason="Set ANCHORLINE_TEST_MODEL_URL to a local server with a model named `local`.")
+def test_a_real_model_scores_ten_reviews(studies, installation):
+    folder = studies / "cebab-stars"
+    reviews = (folder / "items.jsonl").read_text(encoding="utf-8").split("\n")[:700:70]
+    ids = {json.loads(review)["id"] for review in reviews} | {"item"}
+    labels = [line for line in (folder / "labels.csv").read_text().splitlines() if line.split(",")[0] in ids]
+    files = installation.write("items.jsonl", "\n".join(reviews)), installation.write("labels.csv", "\n".join(labels))
+    judge = "{name: real, kind: llm, connection: local, model: local, concurrency: 1, max_tokens: 400}"
+    installation.run("project", "create", "stars", "--rubric", folder / "rubric.yaml")
+    installation.run("import", "stars", "--items", files[0], "--labels", files[1])
+    installation.run("connection", "add", "local", "--provider", "openai", "--base-url", MODEL_URL)
+    installation.run("judge", "add", "stars", installation.write("judge.yaml", judge))
+    print(installation.run("judge", "run", "stars", "real").stderr)
+
+    found = installation.report("stars")["stars"]["judges"]["real"]
+    print({name: found[name] for name in ["scored", "failed", "accuracy", "confusion"]})
+    assert found["scored"] + found["failed"] == 10
+    assert found["scored"] >= 8  # A small model may ramble past the output limit. How often it is right is not tested.
+    assert found["verdict"] == "not_enough_evidence"

@@ -1,0 +1,65 @@
+import os
+from pathlib import Path
+
+import pytest
+from django.test import Client
+
+from annotation.models import User
+from tests.support import services
+from tests.support.installation import Installation
+from tests.support.making import make_project
+from tests.support.model_server import ModelServer
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and os.environ.get("ANCHORLINE_TEST_NO_SKIPS") and not item.get_closest_marker("real_model"):
+        report.outcome, report.longrepr = "failed", f"This run allows no skipped test: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def project(db):
+    return make_project()
+
+
+@pytest.fixture
+def member(db):
+    """Signs in a new member of a project, and returns their client."""
+
+    def sign_in(project, role, name=None):
+        client = Client()
+        client.user = User.objects.create(username=name or role)
+        project.memberships.create(user=client.user, role=role)
+        client.force_login(client.user)
+        return client
+
+    return sign_in
+
+
+@pytest.fixture
+def lead(project, member):
+    return member(project, "lead")
+
+
+@pytest.fixture
+def model():
+    server = ModelServer()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def installation(tmp_path):
+    """On the database that this run of the tests is for."""
+    made = Installation(tmp_path, scaled_out=services.ON_POSTGRES)
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def studies():
+    if not services.STUDIES:
+        pytest.skip("Set ANCHORLINE_TEST_STUDIES to the folder of public studies.")
+    return Path(services.STUDIES).resolve()
