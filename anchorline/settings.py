@@ -118,5 +118,9 @@ LOGGING = {
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"level": "ERROR"}, "django.security.csrf": {"level": "WARNING"}},
+    "loggers": {
+        "django": {"level": "ERROR"},
+        "django.security.csrf": {"level": "WARNING"},
+        "django.security.DisallowedHost": {"level": "CRITICAL"},  # The page says what to set.
+    },
 }

@@ -11,6 +11,13 @@ from tests.support.making import make_project
 from tests.support.model_server import ModelServer
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "studies" in item.fixturenames:
+            item.add_marker("studies")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield

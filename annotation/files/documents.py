@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from typing import Annotated, Any, TypeVar
 
 import yaml
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from annotation.errors import Refusal, quoted
@@ -27,6 +27,7 @@ def _check_name(name: str) -> str:
 
 
 Name = Annotated[str, AfterValidator(_check_name)]
+AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 
 
 class Document(BaseModel):

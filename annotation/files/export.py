@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -62,8 +63,8 @@ def export(*, project: Project, table: str, as_csv: bool, actor: User | None) ->
 def _csv(columns: Sequence[str], rows: Iterator[Sequence[Any]]) -> Iterator[bytes]:
     yield "\ufeff".encode()  # Without a byte-order mark, Excel does not read CSV as UTF-8.
     for chunk in chunks(chain([columns], rows), 2000):
-        text = io.StringIO()
-        csv.writer(text).writerows([guard(as_text(value)) for value in row] for row in chunk)
+        text, cell = io.StringIO(), cache(lambda value: guard(value.strip()))  # Most cells repeat.
+        csv.writer(text).writerows([cell(x if isinstance(x, str) else as_text(x)) for x in row] for row in chunk)
         yield text.getvalue().encode()
 
 

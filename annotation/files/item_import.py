@@ -37,9 +37,12 @@ def read_items(project: Project, source: Source, *, group_by: str, metadata: Seq
     known = {field.name: field.shown for field in project.fields.all()}
     hidden = {name.casefold() for name in metadata}
     found = ItemFile(source, {}, {}, 0)
+    spelling = {name.casefold(): name for name in known}
     columns: dict[str, str] = {}
-    for row in read_rows(source, required=["id"], optional=["group", "split"]):
-        place, values = row
+    for place, as_written in read_rows(source, required=["id"], optional=["group", "split"]):
+        # `Model` is the field `model`, and must stay hidden if that is.
+        values = {spelling.setdefault(name.casefold(), name): value for name, value in as_written.items()}
+        row = place, values
         for name in values:
             columns.setdefault(name.casefold(), name)
             if name not in found.fields and name not in ("id", "group", "split"):
@@ -94,6 +97,8 @@ def store_items(project: Project, found: ItemFile) -> list[str]:
     notes = [f"Imported {counted(len(incoming), 'item')} from {source.name}."]
     if again := found.repeats + len(existing) - len(filled):
         notes.append(f"Already there, and left unchanged: {counted(again, 'item')}.")
+    if blank := [item.place for item in incoming.values() if item.content == NO_CONTENT]:
+        notes.append(f"With no text, so no rater will get them: {counted(len(blank), 'item')}, first on {blank[0]}.")
     for shown, heading in ((True, "Raters will see"), (False, "Only leads will see")):
         if names := [name for name in found.fields if found.fields[name] == shown]:
             notes.append(f"{heading}: {', '.join(names)}.")

@@ -4,14 +4,15 @@ import csv
 import io
 import json
 import math
+from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import Any
 
-from annotation.errors import Refusal, quoted
+from annotation.errors import Refusal, counted, quoted
 from annotation.files.cells import unguard
 from annotation.files.source import Source
-from annotation.text import UNSTORABLE, storable
+from annotation.text import storable
 
 LIMIT_MB = 250
 MAX_ROW_CHARACTERS = 5_000_000
@@ -46,6 +47,8 @@ def as_text(value: Any) -> str:
     """A value as it would stand in a spreadsheet's cell."""
     if isinstance(value, str):
         return value.strip()
+    if type(value) is int:
+        return str(value)
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         return str(int(value))
     return "" if value is None else json.dumps(value, ensure_ascii=False)
@@ -58,7 +61,7 @@ def short_text(source: Source, row: Row, column: str, *, longest: int, required:
     text = as_text(value)
     if required and not text:
         raise source.refusal(place, f"`{column}` is {'empty' if column in values else 'missing'}.")
-    if len(text) > longest or isinstance(value, list | dict):
+    if len(text) > longest or isinstance(value, (list, dict)):
         raise source.refusal(place, f"`{column}` must be text of at most {longest} characters, not {quoted(text)}.")
     return text
 
@@ -67,17 +70,22 @@ class _Columns:
     def __init__(self, source: Source, known: Collection[str]) -> None:
         self.source, self.known = source, known
         self.seen: set[str] = set()
+        self.latest: tuple[list[str], list[str]] = [], []
 
-    def names(self, raw_names: Collection[str], place: str) -> list[str]:
+    def names(self, raw_names: list[str], place: str) -> list[str]:
+        if raw_names == self.latest[0]:  # Most objects have the keys of the one before.
+            return self.latest[1]
         names = [storable(name.strip()) for name in raw_names]
         names = [name.lower() if name.lower() in self.known else name for name in names]
         self.seen.update(names)
         if max(len(self.seen), len(names)) > MAX_COLUMNS:
             raise self.source.refusal(place, f"there are more than the limit of {MAX_COLUMNS} columns.")
-        if len(set(names)) < len(names) and (twice := [name for name in names if name and names.count(name) > 1]):
+        folded = [name.casefold() for name in names if name]
+        if len(set(folded)) < len(folded) and (twice := [name for name in folded if folded.count(name) > 1]):
             raise self.source.refusal(place, f"two columns are named {quoted(twice[0])}.")
         if too_long := [name for name in names if len(name) > 200]:
             raise self.source.refusal(place, f"the column name {quoted(too_long[0])} is over 200 characters.")
+        self.latest = raw_names, names
         return names
 
 
@@ -110,17 +118,19 @@ def _csv_rows(source: Source, columns: _Columns, required: Collection[str]) -> I
     try:
         header = columns.names([unguard(name) for name in next(reader)], f"row {above + 1}")
         number += 1
-        for number, cells in enumerate(reader, above + 2):
-            cells = [unguard(cell.strip()) for cell in cells]
-            if not any(cells):
-                continue
-            values = {name: cell for name, cell in zip(header, cells, strict=False) if name}
-            if any(cells[len(header) :]):
-                cause = f"it has {len(cells)} cells, and the header {len(header)}. Quote text that holds {separator!r}."
-                raise source.refusal(f"row {number}", cause)
-            if "" in header[1:] and any(cell for name, cell in zip(header[1:], cells[1:], strict=False) if not name):
+        # A first column with no name is the row index that pandas and R write.
+        unnamed = [index for index, name in enumerate(header) if index and not name]
+        for number, raw_cells in enumerate(reader, above + 2):
+            cells = [unguard(cell) if cell[:1] == "'" else cell for cell in map(str.strip, raw_cells)]
+            if any(cells[len(header) :]) or (len(cells) == 1 < len(header) and cells[0]):
+                cause = f"it has {counted(len(cells), 'cell')}, and the header {len(header)}."
+                raise source.refusal(f"row {number}", f"{cause} Quote text that holds {separator!r} or a line break.")
+            if unnamed and any(cells[index] for index in unnamed if index < len(cells)):
                 raise source.refusal(f"row {number}", "it has a value in a column with no name in the header.")
-            yield f"row {number}", values
+            values = dict(zip(header, cells, strict=False))
+            values.pop("", None)
+            if any(values.values()):
+                yield f"row {number}", values
     except csv.Error as error:
         if "field limit" in str(error):
             cause = f"a cell is over the limit of {MAX_ROW_CHARACTERS:,} characters, or a quote is never closed."
@@ -138,17 +148,26 @@ def _json_rows(source: Source, columns: _Columns, *, is_array: bool) -> Iterator
         if not isinstance(entry, dict):
             raise source.refusal(place, 'expected an object, as in {"id": "1"}.')
         values = (_clean(source, place, value, 1) for value in entry.values())
-        yield place, {name: value for name, value in zip(columns.names(entry, place), values, strict=True) if name}
+        yield (
+            place,
+            {name: value for name, value in zip(columns.names(list(entry), place), values, strict=True) if name},
+        )
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(values := dict(pairs)) < len(pairs):
+        raise KeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return values
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
 
 
 def _parse(source: Source, text: str, line: int) -> Any:
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(values := dict(pairs)) < len(pairs):
-            raise source.refusal(f"line {line}", "an object has the same key twice.")
-        return values
-
     try:
-        return json.loads(text.rstrip().removeprefix("\ufeff"), object_pairs_hook=unique)
+        return _DECODER.decode(text.rstrip().removeprefix("\ufeff"))
+    except KeyError as error:
+        raise source.refusal(f"line {line}", f"an object has the key {quoted(error.args[0])} twice.") from None
     except json.JSONDecodeError as error:
         cause = f"this is not valid JSON ({error.msg}, column {error.colno}). JSON Lines has one whole object per line."
         raise source.refusal(f"line {line + error.lineno - 1}", cause) from None
@@ -160,10 +179,10 @@ def _parse(source: Source, text: str, line: int) -> Any:
 
 def _clean(source: Source, place: str, value: Any, depth: int) -> Any:
     if isinstance(value, str):
-        if UNSTORABLE.search(value):
+        cleaned = storable(value)
+        if cleaned != value:
             _note_replacement(source)
-            return storable(value)
-        return value
+        return cleaned
     if depth > MAX_DEPTH:
         raise source.refusal(place, f"values are nested past the limit of {MAX_DEPTH} deep.")
     if isinstance(value, list):

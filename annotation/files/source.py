@@ -27,9 +27,9 @@ def read_source(name: str, file: IO[bytes], *, limit_mb: int) -> Source:
         raise Refusal(f"{name}: the file is larger than the limit of {limit_mb} MB.")
     # Model output can look like anything, so no reading is ruled out for being messy: the first valid one wins.
     readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
-    for encoding in ENCODINGS:
-        for reading in readings:
-            if encoding in reading.could_be_from_charset and not data.startswith((b"PK\x03\x04", b"PAR1")):
-                notices = [f"{name} is not UTF-8, and was read as Windows-1252."] if encoding == "cp1252" else []
-                return Source(name, str(reading).removeprefix("\ufeff"), notices)
-    raise Refusal(f"{name}: this is not text in UTF-8, UTF-16 or Windows-1252. Save a spreadsheet as “CSV UTF-8”.")
+    valid = {encoding: reading for reading in readings for encoding in reading.could_be_from_charset}
+    encoding = next((encoding for encoding in ENCODINGS if encoding in valid), None)
+    if encoding is None or name.lower().endswith((".xlsx", ".xls", ".ods", ".parquet")):
+        raise Refusal(f"{name}: this is not text in UTF-8, UTF-16 or Windows-1252. Save a spreadsheet as “CSV UTF-8”.")
+    notices = [f"{name} is not UTF-8, and was read as Windows-1252."] if encoding == "cp1252" else []
+    return Source(name, str(valid[encoding]).removeprefix("\ufeff"), notices)

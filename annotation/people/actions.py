@@ -33,6 +33,8 @@ def find_link(secret: str) -> Link | None:
 @transaction.atomic
 def use_link(*, link: Link, user: User | None, username: str = "", password: str = "") -> User:
     """Do what the link allows, for `user` or else for a new account, and return that account."""
+    if user and link.role and user.memberships.filter(project=link.project).exists():
+        return user  # A lead who tries out an invitation should not use it up.
     if not Link.objects.filter(pk=link.pk).delete()[0]:
         raise Refusal(SPENT)
     if user is None:
@@ -40,7 +42,7 @@ def use_link(*, link: Link, user: User | None, username: str = "", password: str
     elif link.purpose == Link.Purpose.PASSWORD:
         user.set_password(password)
         user.save(update_fields=["password"])
-    if link.project and link.role and not link.project.memberships.filter(user=user).exists():
+    if link.project and link.role:
         set_role(project=link.project, user=user, role=link.role, actor=user)
     return user
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from annotation.errors import quoted
-from annotation.files.documents import Document, Name
+from annotation.files.documents import AnyCase, Document, Name
 from annotation.rubrics.levels import level_values, meaning
 
 Short = Annotated[str, Field(max_length=200)]
@@ -30,7 +30,7 @@ class CriterionSpec(Document):
     key: Name
     name: Short = ""
     question: str = ""
-    scale: Literal["nominal", "ordinal", "interval", "pairwise"]
+    scale: Annotated[Literal["nominal", "ordinal", "interval", "pairwise"], AnyCase]
     compare: list[Short] = Field(default=[], max_length=2)
     levels: list[LevelSpec] = Field(min_length=2, max_length=101)
 

@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from annotation.files.documents import Document, Name
+from annotation.files.documents import AnyCase, Document, Name
 
 
 class JudgeSpec(Document):
     name: Name
-    kind: Literal["llm"] = "llm"
+    kind: Annotated[Literal["llm"], AnyCase] = "llm"
     connection: str
     model: str = Field(min_length=1, max_length=200)
     criteria: Annotated[list[str], BeforeValidator(lambda keys: [keys] if isinstance(keys, str) else keys)] = []

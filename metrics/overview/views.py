@@ -7,10 +7,9 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from annotation.errors import counted
-from annotation.models import Annotation, Project, Rater, Role
+from annotation.models import Annotation, Project, Rater, Role, Ruling
 from annotation.projects.access import MEMBERS, ProjectRequest, project_page
 from annotation.rubrics.queries import current_criteria
-from metrics.disagreements.queue import disagreements
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ def _steps(project: Project) -> list[Step]:
     kinds = list(project.raters.filter(labelled).values_list("kind", flat=True))
     people, judges = kinds.count(Rater.Kind.HUMAN), kinds.count(Rater.Kind.JUDGE)
     annotators, rounds = project.memberships.filter(role=Role.ANNOTATOR).count(), list(project.rounds.all())
-    queue = disagreements(project, criteria, with_judges=False)
+    rulings = Ruling.objects.filter(version__in=criteria).count()
 
     labels = f"Labels from {counted(people, 'rater')}." if people else "People label a random sample, blind."
     if rounds:
@@ -78,8 +77,8 @@ def _steps(project: Project) -> list[Step]:
         ),
         Step(
             "Disagreements",
-            f"{len(queue.open):,} open, {len(queue.ruled):,} ruled. A ruling becomes the reference for its item.",
-            people > 1 and not queue.open,
+            f"{counted(rulings, 'ruling')} so far. A ruling becomes the reference for its item.",
+            False,
             "Adjudicate",
             "disagreements",
         ),

@@ -11,7 +11,8 @@ from judges.connections.actions import save_connection
 from judges.runs.actions import start_run
 from judges.versions.actions import save_judge
 from judges.versions.schema import JudgeSpec
-from tests.support.making import RUBRIC, items_file, json_lines, load, make_project
+from tests.support.making import load, make_project
+from tests.support.samples import RUBRIC, items_file, json_lines
 
 ADMIN = {"admin"}
 LEADS = ADMIN | {"lead"}

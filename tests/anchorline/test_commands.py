@@ -3,8 +3,8 @@ import io
 import subprocess
 import sys
 
-from tests.support.making import RUBRIC, items_file, labels_file
 from tests.support.model_server import Reply
+from tests.support.samples import RUBRIC, items_file, labels_file
 
 JUDGE = "name: judge-a\nkind: llm\nconnection: local\nmodel: m\ncriteria: [accuracy]\nreplications: 3\n"
 

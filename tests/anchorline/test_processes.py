@@ -14,8 +14,8 @@ import pytest
 
 from tests.support import services
 from tests.support.installation import Installation, Visitor, eventually
-from tests.support.making import RUBRIC, answer_form, items_file
 from tests.support.model_server import score
+from tests.support.samples import RUBRIC, answer_form, items_file
 
 PASSWORD = "a long enough phrase"
 

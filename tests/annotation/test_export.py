@@ -5,7 +5,8 @@ import random
 import pytest
 
 from annotation.models import Annotation
-from tests.support.making import json_lines, labels_file, load, make_project, report, stored
+from tests.support.making import load, make_project, report, stored
+from tests.support.samples import json_lines, labels_file
 
 PIECES = ["=", "+", "-", "@", "'", '"', ",", ";", "\n", "\t", " ", "1", "SUM(A1)", "退款", "🙂", "\\", "<b>", "\u2028"]
 

@@ -8,7 +8,8 @@ from annotation.errors import Refusal
 from annotation.files.source import read_source
 from annotation.items.queries import shown_fields
 from annotation.models import Annotation
-from tests.support.making import items_file, json_lines, labels_file, load, stored
+from tests.support.making import load, stored
+from tests.support.samples import items_file, json_lines, labels_file
 
 HEADER = "item,criterion,rater,label"
 CLEAN = f"{HEADER},rationale\n007,accuracy,Zoë,0,“déjà vu”; 5 €\n007,polite,Zoë,No,\n"
@@ -22,7 +23,8 @@ CLEAN = f"{HEADER},rationale\n007,accuracy,Zoë,0,“déjà vu”; 5 €\n007,po
         CLEAN.replace("\n", "\r"),
         CLEAN.encode("cp1252"),
         CLEAN.replace(",", "\t").encode("utf-16"),
-        'Last quarter;;;;\n\nItem; Criterion ;RATER;Label;Rationale\n007;Accuracy;Zoë;0,0;"“déjà vu”; 5 €"\n;;;;\n 007 ;polite;zoë;NO',
+        "Last quarter;;;;\n\nItem; Criterion ;RATER;Label;Rationale\n"
+        '007;Accuracy;Zoë;0,0;"“déjà vu”; 5 €"\n;;;;\n 007 ;polite;zoë;NO',
         CLEAN.replace(",0,", ",Wrong,"),
         json_lines(
             [
@@ -61,13 +63,14 @@ def test_valid_utf8_is_never_read_as_something_else(project, text):
 def test_a_bad_label_names_its_row_and_undoes_the_items_too(project, rows, message):
     with pytest.raises(Refusal, match=f"^labels.csv.*{message}"):
         load(project, items=items_file(3), labels=f"{HEADER}\n{rows}")
-    assert not (project.items.exists() or project.fields.exists() or project.raters.exists())
+    assert (project.items.count(), project.fields.count(), project.raters.count()) == (0, 0, 0)
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ("name,answer\n1,x", "row 1: the header has no column named `id`"),
+        ("id,a\n1,two\nlines", "row 3: it has 1 cell, and the header 2"),
         ("id,a,a\n1,x,y", "row 1: two columns are named “a”"),
         ("id,a\n1,x\n1,y", "row 3: the id “1” is also on row 2"),
         ("id,a,split\n1,x,holdout", "row 2: the split is “holdout”"),
@@ -78,7 +81,7 @@ def test_a_bad_label_names_its_row_and_undoes_the_items_too(project, rows, messa
         ('{"id": 1, "a": ' + "[" * 100_000, "line 1: values are nested past the limit of 50"),
         ("id," + ",".join(map(str, range(600))) + "\n1", "limit of 500 columns"),
         ("id,a\n1," + "x" * 5_000_001, "row 2: a cell is over the limit"),
-        (b"PK\x03\x04\x14\x00", "Save a spreadsheet as"),
+        (b"PK\x03\x04\x14\x00\x81\x8d", "Save a spreadsheet as"),
     ],
     ids=lambda value: repr(value[:20]),
 )

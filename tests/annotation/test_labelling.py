@@ -7,7 +7,8 @@ from annotation.errors import Refusal
 from annotation.items.markdown import markdown
 from annotation.models import Annotation, Assignment
 from annotation.rounds.actions import open_round
-from tests.support.making import PAIRWISE, answer_form, items_file, json_lines, labels_file, load, make_project, stored
+from tests.support.making import load, make_project, stored
+from tests.support.samples import PAIRWISE, answer_form, items_file, json_lines, labels_file
 
 LABEL = "/p/desk/label/"
 

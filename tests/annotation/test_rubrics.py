@@ -4,7 +4,8 @@ from annotation.errors import Refusal
 from annotation.files.documents import read_document
 from annotation.rubrics.queries import current_criteria, rubric_as_yaml
 from annotation.rubrics.schema import Rubric
-from tests.support.making import RUBRIC, labels_file, load, make_project, source
+from tests.support.making import load, make_project, source
+from tests.support.samples import RUBRIC, labels_file
 
 
 def read(text):

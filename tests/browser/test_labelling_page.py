@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.support.making import RUBRIC, items_file
+from tests.support.samples import RUBRIC, items_file
 
 PASSWORD = "a long enough phrase"
 

@@ -7,8 +7,8 @@ from collections import Counter
 
 from playwright.sync_api import expect
 
-from tests.support.making import RUBRIC, items_file, labels_file
 from tests.support.model_server import score
+from tests.support.samples import RUBRIC, items_file, labels_file
 
 ITEMS = 36
 
@@ -61,7 +61,7 @@ def label_everything(page, slips):
     """The right level is the item's number modulo 3. `slips` has the items on which this person gives another."""
     expect(page.locator("[data-item]")).to_be_focused()
     requests = []
-    page.on("request", lambda request: requests.append(request.method))
+    page.on("request", lambda request: "/static/" in request.url or requests.append(request.method))
     for _ in range(ITEMS):
         item = page.locator("[data-item]")
         shown, number = item.get_attribute("data-item"), number_in(item.inner_text())

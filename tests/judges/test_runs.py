@@ -12,18 +12,9 @@ from annotation.models import Annotation, Job
 from judges.connections.actions import save_connection
 from judges.models import Call
 from judges.runs.actions import start_run
-from tests.support.making import (
-    PAIRWISE,
-    RUBRIC,
-    items_file,
-    json_lines,
-    labels_file,
-    load,
-    make_project,
-    report,
-    stored,
-)
+from tests.support.making import load, make_project, report, stored
 from tests.support.model_server import Reply, score
+from tests.support.samples import PAIRWISE, RUBRIC, items_file, json_lines, labels_file
 
 on_both_providers = pytest.mark.parametrize("provider", ["openai", "anthropic"])
 

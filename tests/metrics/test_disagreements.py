@@ -3,7 +3,8 @@ import pytest
 from annotation.models import Ruling
 from annotation.rubrics.queries import current_criteria
 from metrics.disagreements.queue import disagreements
-from tests.support.making import json_lines, labels_file, load, report, stored
+from tests.support.making import load, report, stored
+from tests.support.samples import json_lines, labels_file
 
 
 def keys(project, cells):

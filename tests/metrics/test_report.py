@@ -2,7 +2,8 @@ import pytest
 
 from annotation.rubrics.queries import current_criteria
 from annotation.rulings.actions import record_ruling
-from tests.support.making import labels_file, load, report
+from tests.support.making import load, report
+from tests.support.samples import labels_file
 
 
 def test_one_level_only_is_undefined_beside_full_raw_agreement(project, lead):

@@ -1,0 +1,115 @@
+"""Commands and pages, through real processes, on a small and a large project: `uv run python -m benchmarks.product`.
+
+Sign-in, CSRF and durable commits are on. ANCHORLINE_TEST_DATABASE=postgresql measures that database instead.
+"""
+
+import random
+import re
+import tempfile
+import time
+from collections import defaultdict
+from contextlib import closing, contextmanager
+from pathlib import Path
+from statistics import median
+
+from tests.support.installation import Installation, Visitor
+from tests.support.model_server import ModelServer, score
+from tests.support.samples import answer_form, json_lines
+from tests.support.services import ON_POSTGRES
+
+SIZES = (300, 100_000)
+CRITERIA = ("accuracy", "clarity", "tone")
+RATERS = {"a": "human", "b": "human", "c": "human", "j": "judge"}
+LEVELS = "[{label: 0}, {label: 1}, {label: 2, passes: true}]"
+RUBRIC = "criteria:\n" + "".join(f"  - {{key: {key}, scale: ordinal, levels: {LEVELS}}}\n" for key in CRITERIA)
+PASSWORD = "a long enough phrase"
+LATENCY, CONCURRENCY, JUDGED_ITEMS = 0.2, 64, 2000
+
+seconds = defaultdict(lambda: defaultdict(list))
+
+
+@contextmanager
+def timed(work, size):
+    started = time.perf_counter()
+    yield
+    seconds[work][size].append(time.perf_counter() - started)
+
+
+def create(installation, size):
+    rng, words = random.Random(size), RUBRIC.split()
+    items = (
+        {"id": n, "question": " ".join(rng.choices(words, k=30)), "answer": "Some text. " * 70} for n in range(size)
+    )
+    path = installation.write("items.jsonl", json_lines(items))
+    installation.run("project", "create", "p", "--rubric", installation.write("rubric.yaml", RUBRIC))
+    with timed("`import --items`, 1 KB each", size):
+        installation.run("import", "p", "--items", path)
+
+
+def commands(installation, size):
+    rng, rows = random.Random(size), ["item,criterion,rater,kind,label"]
+    for item, key, truth in ((item, key, rng.randrange(3)) for item in range(size) for key in CRITERIA):
+        for rater, kind in RATERS.items():
+            rows.append(f"{item},{key},{rater},{kind},{truth if rng.random() < 0.8 else rng.randrange(3)}")
+    labels = installation.write("labels.csv", "\n".join(rows))
+    for work, command in {
+        "`import --labels`, 12 per item": ["import", "p", "--labels", labels],
+        "`round open`, all items": ["round", "open", "p", "Gold", "--items", size, "--overlap", 3],
+        "`report --json`": ["report", "p", "--json"],
+        "`export --labels`": ["export", "p", "--labels", "out.csv"],
+    }.items():
+        with timed(work, size):
+            installation.run(*command)
+
+
+def pages(installation, size):
+    installation.run("user", "add", "lead", "--project", "p", "--role", "lead", "--password-stdin", stdin=PASSWORD)
+    lead = Visitor(installation.serve().url).sign_in("lead", PASSWORD)
+    page = lead.get("/p/p/label/").text
+    for _ in range(250):
+        with timed("Save an answer and get the next item", size):
+            page = lead.send_form("/p/p/label/", answer_form(page, 0, 1, 2), headers={"HX-Request": "true"}).text
+    for name, path in {"Overview": "", "Items": "items/", "Rounds": "rounds/", "Verdict": "report/"}.items():
+        for _ in range(3):
+            with timed(f"Page: {name}", size):
+                lead.get(f"/p/p/{path}").raise_for_status()
+    for _ in range(3):
+        with timed("Page: Disagreements", size):
+            item = re.search(r'/p/p/items/\d+/[^"]+', lead.get("/p/p/disagreements/").text)[0]
+        with timed("Save a ruling and get the next", size):
+            lead.send_form(item, {"level": 1, "next": ""}).raise_for_status()
+
+
+def judge_run(installation):
+    model, arrivals = ModelServer(), []
+    model.answer = lambda request: arrivals.append(time.perf_counter()) or time.sleep(LATENCY) or score("1")
+    judge = f"{{name: j, connection: local, model: m, concurrency: {CONCURRENCY}}}"
+    installation.run("connection", "add", "local", "--provider", "openai", "--base-url", model.url)
+    installation.run("judge", "add", "p", installation.write("judge.yaml", judge))
+    installation.run("judge", "run", "p", "j")
+    rate, ceiling = len(arrivals) / (time.perf_counter() - arrivals[0]), CONCURRENCY / LATENCY
+    print(f"\nJudge run: {len(arrivals):,} calls at {rate:.0f} a second, {rate / ceiling:.0%} of {ceiling:.0f}.")
+
+
+@contextmanager
+def new_project(size):
+    with tempfile.TemporaryDirectory() as folder, closing(Installation(Path(folder), scaled_out=ON_POSTGRES)) as made:
+        create(made, size)
+        yield made
+
+
+def duration(value):
+    return f"{value:.1f} s" if value >= 1 else f"{1000 * value:.{int(value < 0.1)}f} ms"
+
+
+if __name__ == "__main__":
+    for size in SIZES:
+        with new_project(size) as installation:
+            commands(installation, size)
+            pages(installation, size)
+    print(f"| Work | {SIZES[0]:,} items | {SIZES[1]:,} items | Ratio |\n|---|---|---|---|")
+    for work, by_size in seconds.items():
+        small, large = (median(by_size[size]) for size in SIZES)
+        print(f"| {work} | {duration(small)} | {duration(large)} | {large / small:.1f}× |")
+    with new_project(JUDGED_ITEMS) as installation:
+        judge_run(installation)
