@@ -15,10 +15,6 @@ from annotation.files.source import Source, read_source
 
 
 class Form(forms.Form):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.label_suffix = ""
-
     @classmethod
     def of(cls, request: HttpRequest, **kwargs: Any) -> Any:
         """The form as it was posted, or an empty one."""

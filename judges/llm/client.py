@@ -53,14 +53,15 @@ class Client:
 
     def ask(self, prompt: Prompt, *, patient: bool = True) -> Exchange:
         """Raises Refusal for an error that no other item would escape."""
-        waits = list(WAITS) if patient else []
+        waits, without = list(WAITS) if patient else [], self.without
         while True:
-            without = self.without
             exchange = self._send(prompt, without)
             if exchange.status in HINTS:
                 raise Refusal(f"{exchange.error} {HINTS[exchange.status]}")
+            if exchange.completion:  # Only now is it clear that the parameters were at fault, and not the item.
+                self.without |= without
             if rejected := self._rejected_parameters(exchange) - without:
-                self.without |= rejected
+                without |= rejected
             elif not exchange.may_pass or not waits:
                 return exchange
             elif self.halt.wait(max(exchange.retry_after, waits.pop(0) * random.uniform(1, 1.25))):

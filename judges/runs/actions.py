@@ -1,5 +1,5 @@
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import F, Max
 from django.utils import timezone
 
 from annotation.errors import counted
@@ -44,4 +44,7 @@ def start_run(
 def end_run(run: Run, *, why: str = "") -> None:
     """With a reason, the run has stopped short. What it stored stays, and the next run does the rest."""
     state = Run.State.STOPPED if why else Run.State.FINISHED
-    Run.objects.filter(pk=run.pk, state=Run.State.RUNNING).update(state=state, message=why, ended_at=timezone.now())
+    # The total was counted at the start, when a stopped run may still have had calls out.
+    total = F("total") if why else F("scored") + F("failed")
+    running = Run.objects.filter(pk=run.pk, state=Run.State.RUNNING)
+    running.update(state=state, message=why, total=total, ended_at=timezone.now())

@@ -80,7 +80,10 @@ def next_steps(project: Project, report: list[CriterionReport]) -> Iterator[Advi
     for rater, versions in best_at.items():
         lead = f"Use {rater.name} for {get_text_list([version.name for version in versions], 'and')}."
         link = url("verdict", versions[0].pk, rater.pk)
-        yield Advice(lead, "It ranks first of those that can stand in.", "See the evidence", link)
+        detail = "It ranks first of those that can stand in."
+        if any(criterion.version in versions for criterion in weak):
+            detail += " Where your people agree poorly, that is a low bar."
+        yield Advice(lead, detail, "See the evidence", link)
     if not thin and any({judge.verdict.conclusion for judge in c.judges} == {"not_proven"} for c in report):
         detail = "Their reasons often show what the instructions lack."
         yield Advice(

@@ -1,7 +1,10 @@
 import csv
 import io
+import re
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 from tests.support.model_server import Reply
 from tests.support.samples import RUBRIC, items_file, labels_file
@@ -33,6 +36,16 @@ def test_the_commands_go_from_a_rubric_to_a_verdict_with_no_server(installation,
     rows = list(csv.DictReader(io.StringIO((installation.folder / "out.csv").read_text(encoding="utf-8-sig"))))
     assert len(rows) == 200
     assert {"item", "criterion", "rater", "label", "kind", "rationale", "replicate", "state"} <= rows[0].keys()
+
+
+def test_the_readmes_three_commands_give_a_verdict(installation):
+    root = Path(__file__).parents[2]
+    shutil.copytree(root / "examples", installation.folder / "examples")
+    commands = re.findall(
+        r"^uv run anchorline (.* example\b.*)$", (root / "README.md").read_text("utf-8"), re.MULTILINE
+    )
+    *_, report = (installation.run(*command.split()) for command in commands)
+    assert report.stdout.startswith("A judge can stand in for your people on Accuracy")
 
 
 def test_bad_input_exits_non_zero_with_its_cause_on_standard_error(installation):

@@ -9,6 +9,7 @@ from annotation.models import Annotation, Assignment
 from annotation.rounds.actions import open_round
 from tests.support.making import load, make_project, stored
 from tests.support.samples import PAIRWISE, answer_form, items_file, json_lines, labels_file
+from tests.support.services import ON_POSTGRES
 
 LABEL = "/p/desk/label/"
 
@@ -46,7 +47,7 @@ def test_one_request_saves_level_zero_and_brings_the_next_item(project, start):
 def test_saving_takes_a_fixed_number_of_queries(start, items, django_assert_max_num_queries):
     a, _ = start(items)
     form = answer_form(a.get(LABEL).text, 1, 1)
-    with django_assert_max_num_queries(17):
+    with django_assert_max_num_queries(18 if ON_POSTGRES else 17):
         send(a, form)
 
 

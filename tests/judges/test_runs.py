@@ -135,6 +135,12 @@ def test_parameters_that_a_model_rejects_are_left_out(project, model, add_judge,
     assert sent == {("model", "messages", "max_completion_tokens", "response_format")}
 
 
+def test_an_error_that_merely_mentions_a_parameter_does_not_drop_it_for_other_items(project, model, add_judge, run):
+    model.answer = by_item(q0=Reply("Too long: 'what temperature should...'", 400))
+    assert run(add_judge(project, concurrency=1)).rejected_parameters == []
+    assert model.requests[-1].body["temperature"] == 0
+
+
 def test_concurrency_is_reached_and_not_exceeded(project, model, add_judge, run):
     model.answer = lambda request: time.sleep(0.1) or score("1")
     run(add_judge(project, concurrency=3))
