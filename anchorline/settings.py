@@ -56,6 +56,8 @@ if PUBLIC_URL:
         raise ImproperlyConfigured("ANCHORLINE_URL must look like https://anchorline.example.org, with no path.")
     ALLOWED_HOSTS.append(str(urlsplit(PUBLIC_URL).hostname))
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+# Cookies ignore ports, so a demo would otherwise sign its visitor out of their own server.
+SESSION_COOKIE_NAME = "demo-sessionid" if os.environ.get("ANCHORLINE_IS_DEMO") else "sessionid"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
 
 INSTALLED_APPS = [

@@ -25,7 +25,7 @@ in_project = [
     path("team/<int:pk>/", people.member, name="member"),
     path("team/withdraw/", people.withdraw, name="withdraw"),
     path("rounds/", rounds.rounds, name="rounds"),
-    path("rounds/<int:pk>/close/", rounds.close, name="round-close"),
+    path("rounds/<int:pk>/", rounds.change, name="round-change"),
     path("settings/", projects.settings, name="settings"),
 ]
 

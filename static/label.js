@@ -49,7 +49,8 @@ function focusItem() {
 }
 
 function actionFor(event) {
-  const key = event.key.toLowerCase();
+  // On a Russian or Arabic keyboard, a letter key goes by its place.
+  const key = (/^[\x20-\x7e]+$/.test(event.key) ? event.key : event.code.replace(/^Key/, "")).toLowerCase();
   const active = one(".criterion.active");
   const button = one(`[data-key="${CSS.escape(key)}"]`);
   if (event.target.matches("textarea")) {
@@ -90,6 +91,14 @@ document.addEventListener("click", ({ target }) => {
   if (target.closest(".reason")) giveReason(target.closest(".criterion"));
   if (target.matches("[popovertarget]")) focusItem();
 });
+
+// The second click of a double click would land on the next item's button.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest(".actions")) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}, { capture: true });
 
 document.addEventListener("htmx:configRequest", (event) => {
   const { verb, formData } = event.detail;

@@ -15,7 +15,7 @@ OUTPUT = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
 @click.option("--labels", type=INPUT, help="CSV or JSON Lines, with item, criterion, rater and label.")
 @click.option("--group", "group_by", metavar="FIELD", default="", help="The field that items from one source share.")
 @click.option("--metadata", metavar="FIELD,...", multiple=True, help="Fields that only leads see.")
-@click.option("--replace", is_flag=True, help="Replace imported labels that differ. The earlier values are kept.")
+@click.option("--replace", is_flag=True, help="Correct items and labels that an earlier import got wrong.")
 def import_files(
     slug: str, items: Path | None, labels: Path | None, group_by: str, metadata: tuple[str, ...], replace: bool
 ) -> None:

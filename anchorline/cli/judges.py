@@ -1,3 +1,4 @@
+import signal
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -115,6 +116,7 @@ def _wait_for(run: "Run", job_id: int, by_myself: Callable[[], bool]) -> None:
                     say(f"{run.done:,} of {run.total:,} labels, {run.failed:,} failed")
                     reported = time.monotonic()
         except KeyboardInterrupt:
-            say("Stopping, once the calls under way are back…")
             end_run(run, why="Stopped from the command line.")
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            say("Stopping, once the calls under way are back. Ctrl-C again gives them up.")
     run.refresh_from_db()

@@ -22,6 +22,7 @@ def serve(host: str, port: int, demo: bool) -> None:
     os.environ.setdefault("ANCHORLINE_HOSTS", "*" if everywhere else name)
     with ExitStack() as stack:
         if demo:
+            os.environ["ANCHORLINE_IS_DEMO"] = "1"
             for variable in ("DATABASE_URL", "REDIS_URL", "ANCHORLINE_SECRET_KEY"):
                 os.environ.pop(variable, None)
             os.environ["ANCHORLINE_HOME"] = stack.enter_context(tempfile.TemporaryDirectory(prefix="anchorline-demo-"))

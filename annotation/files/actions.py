@@ -3,8 +3,10 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from annotation.errors import Refusal
-from annotation.files.item_import import read_items, store_items
-from annotation.files.label_import import read_labels, store_labels
+from annotation.files.item_import import store_items
+from annotation.files.item_reader import read_items
+from annotation.files.label_import import store_labels
+from annotation.files.label_reader import read_labels
 from annotation.files.source import Source
 from annotation.models import Project, User
 from annotation.projects.writing import lock, log
@@ -31,7 +33,7 @@ def import_files(
     label_file = read_labels(project, labels) if labels else None
     with transaction.atomic():
         lock(project)
-        notes = store_items(project, item_file) if item_file else []
+        notes = store_items(project, item_file, replace=replace) if item_file else []
         notes += store_labels(project, label_file, replace=replace) if label_file else []
         notes += [notice for source in (items, labels) if source for notice in source.notices]
         log(project, actor, "import", " ".join(notes))

@@ -19,19 +19,20 @@ Table = tuple[Sequence[str], Iterator[Sequence[Any]]]
 
 
 def _labels(project: Project) -> Table:
-    versions = {version.pk: (version.key, version.levels) for version in current_criteria(project)}
+    versions = {version.pk: (version.key, version.levels, version.compare) for version in current_criteria(project)}
     raters = {rater.pk: (rater.name, rater.kind) for rater in project.raters.all()}
     batches = {batch.pk: f"{batch.kind}: {batch.name}" for batch in project.batches.all()}
     labels = Annotation.objects.filter(item__project=project, current=True).order_by("item", "pk")
-    stored = labels.values_list("item__key", "version", "rater", "level", "state", "replicate", "rationale", "batch")
+    as_stored = ("state", "replicate", "rationale")
+    stored = labels.values_list("item__key", "version", "rater", "level", "batch", "swapped", *as_stored)
 
     def rows() -> Iterator[Sequence[Any]]:
-        for item, version, rater, level, state, replicate, rationale, batch in stored.iterator(5000):
-            key, levels = versions[version]
+        for item, version, rater, level, batch, swapped, *rest in stored.iterator(5000):
+            key, levels, pair = versions[version]
             label = "" if level is None else levels[level].label
-            yield item, key, *raters[rater], label, state, replicate, rationale, batches[batch]
+            yield item, key, *raters[rater], label, *rest, batches[batch], pair[1] if swapped else ""
 
-    return ("item", "criterion", "rater", "kind", "label", "state", "replicate", "rationale", "source"), rows()
+    return ("item", "criterion", "rater", "kind", "label", *as_stored, "source", "shown_as_a"), rows()
 
 
 def _items(project: Project) -> Table:
@@ -57,14 +58,16 @@ def export(*, project: Project, table: str, as_csv: bool, actor: User | None) ->
     """An export is complete, test items included, so it is logged."""
     log(project, actor, "export", f"Exported the {table}, test items included.")
     columns, rows = TABLES[table](project)
-    return _csv(columns, rows) if as_csv else _json_lines(columns, rows)
+    quoting = csv.QUOTE_ALL if table == "items" else csv.QUOTE_MINIMAL  # Only quotes keep a text's indentation.
+    return _csv(columns, rows, quoting) if as_csv else _json_lines(columns, rows)
 
 
-def _csv(columns: Sequence[str], rows: Iterator[Sequence[Any]]) -> Iterator[bytes]:
+def _csv(columns: Sequence[str], rows: Iterator[Sequence[Any]], quoting: Any) -> Iterator[bytes]:
     yield "\ufeff".encode()  # Without a byte-order mark, Excel does not read CSV as UTF-8.
     for chunk in chunks(chain([columns], rows), 2000):
-        text, cell = io.StringIO(), cache(lambda value: guard(value.strip()))  # Most cells repeat.
-        csv.writer(text).writerows([cell(x if isinstance(x, str) else as_text(x)) for x in row] for row in chunk)
+        text, cell = io.StringIO(), cache(guard)  # Most cells repeat.
+        cells = ([cell(x if isinstance(x, str) else as_text(x)) for x in row] for row in chunk)
+        csv.writer(text, quoting=quoting).writerows(cells)
         yield text.getvalue().encode()
 
 

@@ -114,14 +114,14 @@ def _find_header(source: Source, required: Collection[str]) -> tuple[int, str]:
 def _csv_rows(source: Source, columns: _Columns, required: Collection[str]) -> Iterator[Row]:
     above, separator = _find_header(source, required)
     reader = csv.reader(islice(_lines(source), above, None), delimiter=separator, skipinitialspace=True, strict=True)
-    number = above
+    number, is_ragged = above, False
     try:
         header = columns.names([unguard(name) for name in next(reader)], f"row {above + 1}")
         number += 1
         # A first column with no name is the row index that pandas and R write.
         unnamed = [index for index, name in enumerate(header) if index and not name]
         for number, raw_cells in enumerate(reader, above + 2):
-            cells = [unguard(cell) if cell[:1] == "'" else cell for cell in map(str.strip, raw_cells)]
+            cells = [unguard(cell) if cell[:1] == "'" else cell for cell in map(str.rstrip, raw_cells)]
             if any(cells[len(header) :]) or (len(cells) == 1 < len(header) and cells[0]):
                 cause = f"it has {counted(len(cells), 'cell')}, and the header {len(header)}."
                 raise source.refusal(f"row {number}", f"{cause} Quote text that holds {separator!r} or a line break.")
@@ -130,6 +130,11 @@ def _csv_rows(source: Source, columns: _Columns, required: Collection[str]) -> I
             values = dict(zip(header, cells, strict=False))
             values.pop("", None)
             if any(values.values()):
+                if len(cells) < len(header) and not is_ragged:
+                    is_ragged = True
+                    source.notices.append(
+                        f"{source.name} has rows that end early, first row {number}. The rest is empty."
+                    )
                 yield f"row {number}", values
     except csv.Error as error:
         if "field limit" in str(error):

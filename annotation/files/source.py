@@ -9,6 +9,7 @@ from annotation.errors import Refusal
 
 MEGABYTE = 1_000_000
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+IF_WRONG = "If its letters look wrong, save it as UTF-8 and replace what it brought."
 
 
 @dataclass
@@ -31,5 +32,5 @@ def read_source(name: str, file: IO[bytes], *, limit_mb: int) -> Source:
     encoding = next((encoding for encoding in ENCODINGS if encoding in valid), None)
     if encoding is None or name.lower().endswith((".xlsx", ".xls", ".ods", ".parquet")):
         raise Refusal(f"{name}: this is not text in UTF-8, UTF-16 or Windows-1252. Save a spreadsheet as “CSV UTF-8”.")
-    notices = [f"{name} is not UTF-8, and was read as Windows-1252."] if encoding == "cp1252" else []
+    notices = [f"{name} is not UTF-8, and was read as Windows-1252. {IF_WRONG}"] if encoding == "cp1252" else []
     return Source(name, str(valid[encoding]).removeprefix("\ufeff"), notices)

@@ -27,7 +27,7 @@ class ImportForm(Form):
         help_text="For items that share a conversation or a prompt. A column named group is used by itself.",
     )
     labels = forms.FileField(label="File of labels", required=False)
-    replace = forms.BooleanField(label="Replace imported labels that differ from this file's", required=False)
+    replace = forms.BooleanField(label="Replace imported items and labels that differ from these files", required=False)
 
 
 @project_page(LEADS)

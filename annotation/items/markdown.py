@@ -1,15 +1,39 @@
 """The `markdown` template filter. HTML in the text stays text, and no image is fetched."""
 
+import re
+
 from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline
 
 LONGEST = 100_000  # characters; anything longer is shown as plain text
 
-# Links are shown as written, because a rater has to see where one leads, as a judge does.
+NOT_EMPHASIS = re.compile(r"_+|(?<=[A-Za-z0-9)\]])\*+(?=[A-Za-z0-9(\[])")
+
+
+def _keep_operators(state: StateInline, silent: bool) -> bool:
+    """In `2*3*4` and `__init__` the marks are part of what is being judged."""
+    found = NOT_EMPHASIS.match(state.src, state.pos, state.posMax)
+    if found:
+        state.pending += "" if silent else found[0]
+        state.pos = found.end()
+    return bool(found)
+
+
+def _keep_list_numbers(state: StateCore) -> None:
+    for token in state.tokens:
+        if token.type == "list_item_open" and token.info:
+            token.attrSet("value", token.info)
+
+
+# A rater has to see what a judge sees, so links, backslashes and entities stay as they were written.
 parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
-parser.disable(["image", "link", "reference", "autolink", "entity"])
+parser.disable(["image", "link", "reference", "autolink", "entity", "escape"])
+parser.inline.ruler.before("emphasis", "operators", _keep_operators)
+parser.core.ruler.push("list_numbers", _keep_list_numbers)
 register = template.Library()
 
 

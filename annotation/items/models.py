@@ -31,6 +31,7 @@ class Item(models.Model):
     split = models.CharField(max_length=10, choices=Split)
     # JSON as text: PostgreSQL's jsonb would reorder keys, and so change what raters see.
     content = models.TextField(default=NO_CONTENT)
+    has_text = models.BooleanField(default=False)  # in a field that raters see
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_item_per_id")]

@@ -3,7 +3,6 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 
 from annotation.errors import Refusal, quoted
-from annotation.items.models import NO_CONTENT
 from annotation.models import CriterionVersion, Item, Project
 
 
@@ -12,8 +11,8 @@ def shown_fields(project: Project) -> list[str]:
 
 
 def items_with_text(project: Project) -> QuerySet[Item]:
-    """Items that came from a file of labels alone have nothing to show to a rater."""
-    return project.items.exclude(content=NO_CONTENT)
+    """The items that have something to show to a rater. Those that came from a file of labels alone do not."""
+    return project.items.filter(has_text=True)
 
 
 def check_ready_to_rate(project: Project, criteria: Sequence[CriterionVersion]) -> None:

@@ -67,6 +67,7 @@ def submit(
         label = Annotation(item_id=assignment.entry.item_id, rater_id=seat.rater_id, batch_id=seat.round.batch_id)
         label.version, label.level, label.rationale = version, level, rationale
         label.state = Annotation.State.NOT_APPLICABLE if level is None else Annotation.State.SCORED
+        label.swapped = assignment.swapped and bool(blind_pair(criteria))
         labels.append(label)
     Annotation.objects.bulk_create(labels)
     if not first_time:
@@ -108,9 +109,7 @@ def _answerable(project: Project, user: User, assignment_id: int) -> Assignment:
     mine = own_assignments(project, user).select_related("entry", "seat__round__batch")
     assignment = mine.filter(pk=assignment_id).first()
     if assignment is None or assignment.state == State.SKIPPED:
-        raise Withdrawn(
-            "Your last answer was not saved: you skipped that item, or left it and it went to someone else."
-        )
+        raise Withdrawn("Your last answer was not saved: you skipped that item, or it has gone to someone else.")
     if assignment.seat.round.closed_at:
         raise Withdrawn("Your last answer was not saved: the lead has closed that round.")
     if has_seen_labels(user, assignment):

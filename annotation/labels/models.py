@@ -52,6 +52,7 @@ class Annotation(models.Model):
     state = models.CharField(max_length=14, choices=State)
     level = models.PositiveSmallIntegerField(null=True)  # a position in the version's levels
     rationale = models.TextField(blank=True)
+    swapped = models.BooleanField(db_default=False, default=False)  # whether this rater's "A" was a pair's second field
     current = models.BooleanField(default=True)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -66,6 +67,11 @@ class Annotation(models.Model):
                 name="only_a_score_has_a_level",
             ),
         ]
+
+    @property
+    def shown_as_a(self) -> str:
+        """The field that this rater's reason calls A, where that is not the first of the pair."""
+        return str(self.version.compare[1]) if self.swapped else ""
 
     @property
     def answer(self) -> str:

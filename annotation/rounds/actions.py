@@ -4,13 +4,13 @@ import random
 import secrets
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from annotation.bulk import insert_rows
+from annotation.bulk import chunks, insert_rows
 from annotation.errors import Refusal, counted, quoted
 from annotation.items.queries import check_ready_to_rate, items_with_text
-from annotation.models import Batch, Item, Project, Round, RoundItem, User
+from annotation.models import Assignment, Batch, Item, Project, Round, RoundItem, User
 from annotation.projects.writing import lock, log
 from annotation.rubrics.queries import current_criteria
 from annotation.text import storable
@@ -19,8 +19,21 @@ MAX_OVERLAP = 100
 
 
 def undrawn_items(project: Project) -> QuerySet[Item]:
-    """An item is in one round at most, so that nobody labels it twice."""
-    return items_with_text(project).exclude(pk__in=RoundItem.objects.filter(round__project=project).values("item"))
+    """An item is in one round at most, so that nobody labels it twice. A closed round gives up what nobody answered."""
+    taken = RoundItem.objects.filter(round__project=project).exclude(pk__in=_given_up(project))
+    return items_with_text(project).exclude(pk__in=taken.values("item"))
+
+
+def _given_up(project: Project) -> QuerySet[RoundItem]:
+    closed = RoundItem.objects.filter(round__project=project, round__closed_at__isnull=False)
+    return closed.exclude(assignments__state=Assignment.State.DONE)
+
+
+def _leave_closed_rounds(project: Project, items: list[int]) -> None:
+    for chunk in chunks(set(_given_up(project).values_list("item", flat=True)).intersection(items), 900):
+        _given_up(project).filter(item__in=chunk).delete()
+    for closed in project.rounds.exclude(closed_at=None):
+        Round.objects.filter(pk=closed.pk).update(size=closed.entries.count())
 
 
 @transaction.atomic
@@ -48,6 +61,7 @@ def open_round(
         draw={"method": "random", "population": len(population), "seed": seed},
     )
     drawn = random.Random(seed).sample(population, size)
+    _leave_closed_rounds(project, drawn)
     insert_rows(RoundItem, ("round_id", "item_id", "free"), ((opened.pk, item, overlap) for item in drawn))
     log(project, actor, "round", f"Opened the round {name}: {counted(size, 'item')} at overlap {overlap}.")
     return opened
@@ -60,3 +74,14 @@ def set_round_closed(*, round: Round, closed: bool, actor: User) -> None:
     round.closed_at = timezone.now() if closed else None
     round.save(update_fields=["closed_at"])
     log(round.project, actor, "round", f"{'Closed' if closed else 'Reopened'} the round {round.name}.")
+
+
+@transaction.atomic
+def raise_overlap(*, round: Round, overlap: int, actor: User) -> None:
+    lock(round.project)
+    round.refresh_from_db()
+    if round.overlap < overlap <= MAX_OVERLAP:
+        round.entries.update(free=F("free") + overlap - round.overlap)
+        round.overlap = overlap
+        round.save(update_fields=["overlap"])
+        log(round.project, actor, "round", f"Raised the overlap of {round.name} to {overlap}.")

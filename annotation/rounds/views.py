@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from annotation.models import Role, Seat
 from annotation.projects.access import LEADS, READERS, ProjectRequest, project_page, require
 from annotation.rounds import actions
-from annotation.web import Form, full_url, refusals_on
+from annotation.web import Form, full_url, refusals_on, whole_number
 
 
 class RoundForm(Form):
@@ -44,7 +44,10 @@ def rounds(request: ProjectRequest) -> HttpResponse:
 
 @require_POST
 @project_page(LEADS)
-def close(request: ProjectRequest, pk: int) -> HttpResponse:
+def change(request: ProjectRequest, pk: int) -> HttpResponse:
     round = get_object_or_404(request.project.rounds, pk=pk)
-    actions.set_round_closed(round=round, closed="reopen" not in request.POST, actor=request.user)
+    if "overlap" in request.POST:
+        actions.raise_overlap(round=round, overlap=whole_number(request.POST.get("overlap")), actor=request.user)
+    else:
+        actions.set_round_closed(round=round, closed="reopen" not in request.POST, actor=request.user)
     return redirect("rounds", request.project.slug)

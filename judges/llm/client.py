@@ -89,6 +89,8 @@ class Client:
                 completion = provider.read(json.loads(reply))
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
                 error = f"The provider's reply is not a completion: {_message(reply)[:200]}"
+                if '"error"' in reply:  # Gateways pass on an upstream outage with status 200.
+                    status = 502
         milliseconds = round(1000 * (time.monotonic() - started))
         return Exchange(
             json.dumps(body, ensure_ascii=False), reply, milliseconds, status, completion, error, retry_after

@@ -49,6 +49,8 @@ class OpenAI:
     def read(self, reply: Any) -> Completion:
         choice, usage = reply["choices"][0], reply.get("usage") or {}
         content, ending = choice["message"].get("content") or "", choice.get("finish_reason")
+        if ending == "error":
+            raise ValueError("The provider broke off.")
         return Completion(
             text=content if isinstance(content, str) else _text_of(content),
             cut_off=ending == "length",

@@ -11,8 +11,8 @@ from annotation.files.rows import as_text
 from annotation.rubrics.levels import Level, find_level
 from annotation.text import storable
 
-# A model's thinking, or the start of an object.
-MARK = re.compile(r'<think>.*?(</think>|\Z)|\{\s*"', re.DOTALL)
+# A model's thinking, the end of thinking whose start the server left out, or the start of an object.
+MARK = re.compile(r'<think>.*?(</think>|\Z)|</think>|\{\s*"', re.DOTALL)
 DECODER = json.JSONDecoder(strict=False)  # Models put real line breaks inside strings.
 
 
@@ -43,14 +43,19 @@ def read_score(text: str, levels: Sequence[Level]) -> Score:
 
 
 def _objects(text: str) -> list[dict[str, Any]]:
-    objects, position = [], 0
+    objects: list[dict[str, Any]] = []
+    position = 0
     while mark := MARK.search(text, position):
         position = mark.end()
-        if mark[0].startswith("{"):
+        if mark[0] == "</think>":
+            objects.clear()
+        elif mark[0].startswith("{"):
             try:
                 found, position = DECODER.raw_decode(text, mark.start())
+                objects.append({key.lower(): value for key, value in found.items()})
             except (ValueError, RecursionError):
-                # Reading on could find an object that the broken one merely quotes.
-                raise Unreadable("The reply is not valid JSON.") from None
-            objects.append(found)
+                # Outside thinking, reading on could find an object that the broken one merely quotes.
+                position = text.find("</think>", position)
+                if position < 0 or not text[: mark.start()].strip():
+                    raise Unreadable("The reply is not valid JSON.") from None
     return objects

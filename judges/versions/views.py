@@ -65,7 +65,12 @@ def edit(request: ProjectRequest, pk: int | None = None) -> HttpResponse:
             saved = save_judge(project=project, spec=check_document(typed, JudgeSpec), actor=request.user)
             messages.success(request, f"Saved {saved.name}, version {saved.number}.")
             return redirect("judge", project.slug, saved.pk)
-    context = {"form": form, "existing": existing, "any_connection": Connection.objects.exists()}
+    context = {
+        "form": form,
+        "existing": existing,
+        "compared": any(version.criterion.first_compared_at for version in criteria),
+        "any_connection": Connection.objects.exists(),
+    }
     return render(request, "judges/edit.html", context)
 
 

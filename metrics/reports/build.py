@@ -1,6 +1,6 @@
 """The report: how well the people agree on each criterion, and how each judge does against them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -100,6 +100,9 @@ def report_judges(
             note_comparison([labels.version])
             if is_tuned:
                 _log_look(project, judge.rater, viewer)
+        verdict = decide(ratings, measured, epsilon=epsilon)
+        if is_tuned:
+            verdict = replace(verdict, reason=f"It counts as tuned, so only test items are used. {verdict.reason}")
         reports.append(
             JudgeReport(
                 rater=judge.rater,
@@ -108,7 +111,7 @@ def report_judges(
                 failed=int((judge.labels == FAILED).sum()) - judge.abstained,
                 not_applicable=judge.abstained,
                 without_reference=int((compared & (reference == ABSENT)).sum()),
-                verdict=decide(ratings, measured, epsilon=epsilon),
+                verdict=verdict,
                 classification=classify(ratings, reference=reference, judge=measured, passing=passing),
             )
         )

@@ -52,6 +52,9 @@ def next_steps(project: Project, report: list[CriterionReport]) -> Iterator[Advi
     ]
     if thin:
         need = f"A verdict needs two people, better three, who each share {MIN_ITEMS} items with another and the judge."
+        short = (judge for c in report for judge in c.judges if judge.verdict.conclusion == "not_enough_evidence")
+        if judge := next(short, None):
+            need = f"For {judge.rater.name}: {judge.verdict.reason}"
         which = "" if len(thin) == len(report) else f" for {get_text_list(thin, 'and')}"
         yield Advice(f"Get more labels{which}.", need, "Go to the rounds", url("rounds"))
     if not any(criterion.judges for criterion in report):
@@ -85,7 +88,7 @@ def next_steps(project: Project, report: list[CriterionReport]) -> Iterator[Advi
             detail += " Where your people agree poorly, that is a low bar."
         yield Advice(lead, detail, "See the evidence", link)
     if not thin and any({judge.verdict.conclusion for judge in c.judges} == {"not_proven"} for c in report):
-        detail = "Their reasons often show what the instructions lack."
+        detail = "Adjudicate first: once you have seen a judge's label, your ruling on that item cannot measure it."
         yield Advice(
             "See where the judges go wrong.", detail, "Compare with people", f"{url('disagreements')}?judges=1"
         )
@@ -104,8 +107,7 @@ def report_as_text(report: list[CriterionReport], *, epsilon: float) -> Iterator
             yield f"  ({counted(people.pair_count - 3, 'more pair')}: see --json)"
         for judge in criterion.judges:
             verdict, measures = judge.verdict, judge.classification
-            tuned = " (tuned, so measured on test items only)" if judge.tuning == "tuned" else ""
-            yield f"\n  {judge.rater.name}{tuned}: {CONCLUSIONS[verdict.conclusion][2]}. {verdict.reason}"
+            yield f"\n  {judge.rater.name}: {CONCLUSIONS[verdict.conclusion][2]}. {verdict.reason}"
             yield f"    {judge.scored:,} scored, {judge.failed:,} failed"
             figures = {"advantage": verdict.advantage, "accuracy": measures.accuracy, "kappa": measures.kappa.plain}
             if rates := measures.passing:

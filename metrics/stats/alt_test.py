@@ -111,16 +111,26 @@ class AltTest:
         counts = zip(self._human_better.tolist(), self._judge_better.tolist(), self._n.tolist(), strict=True)
         return Outcome.of(np.array([exact_test(a, b, n, self.epsilon) for a, b, n in counts]))
 
-    def clustered(self) -> Outcome | None:
-        """The same with cluster-robust errors, or None if nobody has two items of one group."""
+    @cached_property
+    def _cells(self) -> tuple[Ints, Ints]:
+        """For each pairing of a person and a group, the person; and for each contest, its pairing."""
         stride = int(self.ratings.groups.max()) + 1
         cells, cell = np.unique(self._person * stride + self.ratings.groups[self._item], return_inverse=True)
-        if len(cells) == len(cell):
+        return cells // stride, cell
+
+    def groups(self) -> int:
+        """The number of groups that at least half of the tested people's items span."""
+        return int(np.quantile(np.bincount(self._cells[0]), 0.5, method="higher"))
+
+    def clustered(self) -> Outcome | None:
+        """The same with cluster-robust errors, or None if nobody has two items of one group."""
+        person, cell = self._cells
+        if len(person) == len(cell):
             return None
         residuals = np.bincount(cell, self._lead - self._mean[self._person])
-        groups = np.bincount(cells // stride)
+        groups = np.bincount(person)
         freedom = np.maximum(groups - 1.0, 1)
-        variance = np.bincount(cells // stride, residuals**2) / self._n**2 * groups / freedom
+        variance = np.bincount(person, residuals**2) / self._n**2 * groups / freedom
         p_values = t_test(self._mean, variance, freedom, epsilon=self.epsilon)
         return Outcome.of(np.where(groups >= intervals.MIN_GROUPS, p_values, 1.0))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from metrics.stats.alt_test import MIN_ITEMS, AltTest, Annotator, Balanced, Outcome
 from metrics.stats.data import ABSENT, FAILED, Estimate, Ints, Ratings
+from metrics.stats.intervals import MIN_GROUPS
 from metrics.stats.kappa import NOTHING_SHARED
 
 Conclusion = Literal["can_stand_in", "not_proven", "not_enough_evidence", "uninformative"]
@@ -47,6 +48,11 @@ def decide(ratings: Ratings, judge: Ints, *, epsilon: float) -> Verdict:
         conclusion, reason = "uninformative", "It passes, but so would a judge that gave every item the same level."
     elif exact and not exact.passed:
         reason = "It passes the paper's t-test, but not the exact test, which is safer when most items are ties."
+    elif clustered and not clustered.passed and (groups := test.groups()) < MIN_GROUPS:
+        conclusion = "not_enough_evidence"
+        reason = (
+            f"It passes, but a typical person's items come from {groups} of the {MIN_GROUPS} groups that are needed."
+        )
     elif clustered and not clustered.passed:
         reason = "It passes only if the items are taken as independent, but they come in groups."
     else:

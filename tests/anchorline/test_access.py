@@ -30,7 +30,7 @@ TABLE = {
     **dict.fromkeys(["label", "label-back", "label-skipped"], LABELLERS),
     **dict.fromkeys(["items", "item", "rounds", "disagreements", "report", "report-json", "verdict"], READERS),
     **dict.fromkeys(["judges", "judge", "run"], READERS),
-    **dict.fromkeys(["import", "export", "download", "fields", "settings", "unseal", "round-close"], LEADS),
+    **dict.fromkeys(["import", "export", "download", "fields", "settings", "unseal", "round-change"], LEADS),
     **dict.fromkeys(["team", "member", "withdraw", "judge-add", "judge-edit", "run-start", "run-stop", "calls"], LEADS),
 }
 MARKUP = "<img src=x>"
@@ -60,7 +60,7 @@ def site(db, member, model):
         "item": [said.item_id],
         "verdict": [said.version_id, judge.rater_id],
         "member": [project.memberships.first().pk],
-        "round-close": [round.pk],
+        "round-change": [round.pk],
         "calls": [said.pk],
         **{name: [judge.pk] for name in ["judge", "judge-edit", "run-start"]},
         **{name: [run.pk] for name in ["run", "run-stop"]},

@@ -50,3 +50,10 @@ def test_an_export_gives_the_same_report_elsewhere_and_is_logged(project, lead):
     load(copy, labels=download(lead, "labels.csv"))
     assert (stored(copy), report(copy)) == (stored(project), report(project))
     assert project.events.filter(kind="export", actor=lead.user).exists()
+
+
+def test_indentation_survives_csv(project, lead):
+    load(project, items='id,code\n1,"    if x:\n        y()"')
+    copy = make_project("copy")
+    load(copy, items=download(lead, "items.csv"))
+    assert copy.items.get().values == {"code": "    if x:\n        y()"}

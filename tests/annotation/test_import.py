@@ -6,8 +6,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.errors import Refusal
 from annotation.files.source import read_source
-from annotation.items.queries import shown_fields
+from annotation.items.queries import items_with_text, shown_fields
 from annotation.models import Annotation
+from annotation.rounds.actions import open_round
 from tests.support.making import load, stored
 from tests.support.samples import items_file, json_lines, labels_file
 
@@ -160,3 +161,31 @@ def test_identical_text_shares_a_group_and_groups_are_split_30_20_50(project):
 def test_the_page_shows_a_refusal_as_text(lead):
     page = lead.post("/p/desk/import/", {"labels": SimpleUploadedFile("<i>.csv", f"{HEADER}\n1,<b>,a,1".encode())})
     assert "&lt;i&gt;.csv, row 2: “&lt;b&gt;” is not a criterion" in page.text
+
+
+def test_an_item_with_only_metadata_is_given_to_no_rater(project, lead):
+    notes = load(project, items="id,answer,model\n1,x,m\n2,,m", metadata="model")
+    assert ("first on row 3" in notes, items_with_text(project).count()) == (True, 1)
+    lead.post("/p/desk/fields/", {"shown": ["answer", "model"]})
+    assert items_with_text(project).count() == 2
+    load(project, items="id,answer,model\n3,y,m", metadata="model")
+    assert {item.key for item in items_with_text(project)} == {"1", "3"}
+
+
+def test_items_can_be_corrected_until_raters_have_been_given_them(project):
+    assert "They fall into 1 group." in load(project, items="id,answer,group\n1,typo,topic\n2,y,topic")
+    corrected = "id,answer\n1,x\n2,y"
+    with pytest.raises(Refusal, match="option to replace"):
+        load(project, items=corrected)
+    load(project, items=corrected, group_by="id", replace=True)
+    assert {(item.group, item.values["answer"]) for item in project.items.all()} == {("1", "x"), ("2", "y")}
+    open_round(project=project, name="Gold", size=2, overlap=1, actor=None)
+    with pytest.raises(Refusal, match="give this one a new id"):
+        load(project, items="id,answer\n1,other", replace=True)
+
+
+def test_misnamed_columns_are_pointed_out_and_can_be_corrected(project):
+    row = "\nq0,accuracy,j,1,judge,Because."
+    assert "Ignored columns: reason, type." in load(project, labels=f"{HEADER},type,reason{row}")
+    load(project, labels=f"{HEADER},kind,rationale{row}", replace=True)
+    assert Annotation.objects.values_list("rater__kind", "rationale").get(current=True) == ("judge", "Because.")

@@ -118,7 +118,7 @@ def test_someone_can_return_to_what_they_skipped(start):
 def test_a_closed_round_takes_no_answer(project, start, lead):
     a, _ = start()
     form = answer_form(a.get(LABEL).text, 0, 0)
-    lead.post(f"/p/desk/rounds/{project.rounds.get().pk}/close/")
+    lead.post(f"/p/desk/rounds/{project.rounds.get().pk}/")
     assert "closed that round" in send(a, form).text
     assert stored(project) == []
 
@@ -153,8 +153,10 @@ def test_a_pair_is_shown_in_either_order_and_stored_by_field(member):
         side = int(page.index("<p>better") > page.index("<p>worse"))
         assert not re.search(r">(old|new)\b", page)
         sides.add(side)
-        page = send(a, answer_form(page, side)).text
+        page = send(a, answer_form(page, side, reason=f"{'AB'[side]} is right")).text
     assert (sides, [label for *_, label in stored(project)]) == ({0, 1}, ["b"] * 40)
+    sides_meant = {(label.rationale, label.shown_as_a) for label in Annotation.objects.all()}
+    assert sides_meant == {("A is right", "new"), ("B is right", "")}
 
 
 def test_a_second_round_draws_only_what_is_left(project):
@@ -169,3 +171,30 @@ def test_item_text_cannot_become_markup_or_fetch_an_image():
     assert set(re.findall(r"<(\w+)", html)) == {"p", "strong"}
     assert "http://h/p.png" in html
     assert "[1]: http://source" in html
+
+
+def test_markdown_loses_no_character_of_maths_code_or_numbering():
+    for text in ["2*3*4", "x**2 + y**2", "(a+b)*(c+d)*e", "__init__", r"C:\dir\_f", r"\(x_1\)"]:
+        assert markdown(text) == f"<p>{text}</p>\n"
+    assert re.findall(r'value="(\d)"', markdown("1. a\n1. b\n4. c")) == ["1", "1", "4"]
+
+
+def test_a_closed_round_gives_up_the_items_that_nobody_answered(project, start, lead):
+    a, _ = start(items=3, overlap=1)
+    send(a, answer_form(a.get(LABEL).text, 0, 0))
+    first = project.rounds.get()
+    lead.post(f"/p/desk/rounds/{first.pk}/")
+    open_round(project=project, name="Again", size=2, overlap=1, actor=None)
+    lead.post(f"/p/desk/rounds/{first.pk}/", {"reopen": ""})
+    page = a.get(LABEL).text
+    while "data-item" in page:
+        page = send(a, answer_form(page, 0, 0)).text
+    assert (len(stored(project)), [round.complete for round in project.rounds.all()]) == (6, [True, True])
+
+
+def test_raising_the_overlap_brings_in_one_more_person_however_often_it_is_clicked(project, start, lead):
+    a, b = start(items=1, overlap=1)
+    send(a, answer_form(a.get(LABEL).text, 0, 0))
+    for _ in range(2):
+        lead.post(f"/p/desk/rounds/{project.rounds.get().pk}/", {"overlap": 2})
+    assert ["data-item" in client.get(LABEL).text for client in (a, b, lead)] == [False, True, False]

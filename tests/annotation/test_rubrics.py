@@ -5,7 +5,7 @@ from annotation.files.documents import read_document
 from annotation.rubrics.queries import current_criteria, rubric_as_yaml
 from annotation.rubrics.schema import Rubric
 from tests.support.making import load, make_project, source
-from tests.support.samples import RUBRIC, labels_file
+from tests.support.samples import PAIRWISE, RUBRIC, labels_file
 
 
 def read(text):
@@ -41,6 +41,8 @@ def test_labels_stay_as_they_were_typed():
         (criterion("scale: ordinal\n    levels: [{label: 1}, {label: 3}, {label: 2}]"), "out of order"),
         (criterion("scale: ordinal\n    levels: [{label: 1}, {label: 2, passes}]"), "“passes” has no value"),
         (criterion("scale: pairwise\n    levels: [{label: a}, {label: b}]"), "names its two fields"),
+        (PAIRWISE.replace("{label: b}, {label: tie}", "{label: Tie}, {label: b}"), "old wins, new wins, then any tie"),
+        (PAIRWISE.replace("label: a", "label: new").replace("label: b", "label: old"), "in this order"),
         ("a: &a [*a]", "past the limit"),
         ("a: " + "[" * 5000, "nested more than"),
     ],

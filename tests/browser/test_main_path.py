@@ -29,7 +29,7 @@ def fill(page, **fields):
 def create_account(page, link, name):
     page.goto(link)
     fill(page, username=name, password="a long enough phrase")
-    click(page, "Create account")
+    page.get_by_role("button", name="Create account").dblclick(delay=30)
 
 
 def set_up_project(lead, installation):

@@ -109,6 +109,12 @@ def test_a_fault_of_the_set_up_stops_the_run_and_is_not_held_against_the_judge(
     assert run(judge).scored == 10
 
 
+def test_an_outage_that_comes_with_status_200_is_waited_for(project, model, add_judge, run):
+    outage = Reply(raw='{"error": {"code": 502, "message": "Overloaded"}}')
+    model.answer = lambda request: outage if len(model.requests) % 2 else score("1")
+    assert run(add_judge(project, concurrency=1)).scored == 10
+
+
 def test_a_provider_that_is_not_there_stops_the_run(project, model, add_judge, run):
     model.stop()
     assert "No reply from http://127.0.0.1" in run(add_judge(project)).message

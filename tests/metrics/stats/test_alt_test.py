@@ -78,6 +78,12 @@ def test_copies_of_a_few_items_do_not_prove_a_judge(simulate, as_ratings):
     assert (verdict.outcome.passed, verdict.clustered.passed, verdict.conclusion) == (True, False, "not_proven")
 
 
+def test_a_pass_on_a_few_groups_is_not_enough_evidence(panel, as_ratings):
+    ratings = as_ratings(panel, groups=np.arange(300) % 4)
+    verdict = decide(ratings, ratings.counts.argmax(axis=1), epsilon=0.1)
+    assert (verdict.conclusion, "4 of the 10 groups" in verdict.reason) == ("not_enough_evidence", True)
+
+
 def test_too_few_items_give_no_result_and_say_how_many_are_lacking(panel, as_ratings):
     verdict = decide(as_ratings(panel[:, :29]), panel[0, :29], epsilon=0.1)
     assert (verdict.conclusion, verdict.outcome, verdict.lacking) == ("not_enough_evidence", None, {0: 1, 1: 1, 2: 1})
