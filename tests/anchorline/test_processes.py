@@ -91,6 +91,8 @@ def test_a_run_outlives_a_killed_server_and_worker(installation, model):
 
 def test_ctrl_c_keeps_the_calls_under_way_and_the_next_run_does_the_rest(installation, model):
     prepare(installation, model, items=30)
+    # A shell has its background jobs ignore SIGINT, and the command would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     go_on, command = pause_after(model, 10), installation.start("judge", "run", "desk", "j")
     eventually(lambda: len(model.requests) > 10)
     command.send_signal(signal.SIGINT)

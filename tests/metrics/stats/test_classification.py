@@ -19,7 +19,9 @@ def test_rates_agree_with_scikit_learn(seed, simulate, as_ratings):
     assert found.passing.tnr.value == pytest.approx(metrics.recall_score(*passes, pos_label=False))
     assert found.passing.f1.value == pytest.approx(metrics.f1_score(*passes))
     per_level = [[rates.precision.value, rates.tpr.value, rates.f1.value] for rates in found.per_level]
-    assert np.transpose(per_level) == pytest.approx(np.array(metrics.precision_recall_fscore_support(truth, said)[:3]))
+    assert np.transpose(per_level) == pytest.approx(
+        np.array(metrics.precision_recall_fscore_support(truth, said, average=None)[:3])
+    )
     assert np.array(found.confusion)[:, :-1].tolist() == metrics.confusion_matrix(truth, said).tolist()
 
 
