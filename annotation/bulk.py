@@ -17,7 +17,7 @@ def chunks(things: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Insert values that are ready for the database driver. `columns` must name every column but the id."""
+    """Insert values that are ready for the database driver. `columns` names all that lack a database default."""
     quote = connection.ops.quote_name
     target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})"
     with connection.cursor() as cursor:

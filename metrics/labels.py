@@ -42,9 +42,7 @@ class Labels:
 
     def reference(self) -> Ints:
         """For each item, its last ruling made with no judge in view, else the strict majority, else ABSENT."""
-        reference = majority(self.ratings)
-        voters = self.ratings.per_item + self.not_applicable
-        reference[2 * self.ratings.counts.max(axis=1) <= voters] = ABSENT
+        reference = majority(self.ratings, abstentions=self.not_applicable)
         rulings = Ruling.objects.filter(
             version=self.version, judge_in_view=False, item__lte=self.items.ids.max(initial=0)
         )

@@ -6,7 +6,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from annotation.errors import Refusal, counted, quoted
@@ -94,10 +94,10 @@ def _lines(source: Source) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(storable(source.text).encode()), encoding="utf-8", newline=None)
 
 
-def _find_header(source: Source, required: Collection[str]) -> tuple[int, str]:
+def _find_header(source: Source, top: list[str], required: Collection[str]) -> tuple[int, str]:
     """The first line that names the required columns, and the separator that stands between them."""
     nearest: set[str] = set()
-    for index, line in enumerate(islice(_lines(source), HEADER_WITHIN)):
+    for index, line in enumerate(top):
         for separator in ",;\t|":
             cells = next(csv.reader([line[:200_000]], delimiter=separator, skipinitialspace=True), [])
             names = {cell.strip().lower() for cell in cells}
@@ -112,8 +112,10 @@ def _find_header(source: Source, required: Collection[str]) -> tuple[int, str]:
 
 
 def _csv_rows(source: Source, columns: _Columns, required: Collection[str]) -> Iterator[Row]:
-    above, separator = _find_header(source, required)
-    reader = csv.reader(islice(_lines(source), above, None), delimiter=separator, skipinitialspace=True, strict=True)
+    lines = _lines(source)
+    top = list(islice(lines, HEADER_WITHIN))
+    above, separator = _find_header(source, top, required)
+    reader = csv.reader(chain(top[above:], lines), delimiter=separator, skipinitialspace=True, strict=True)
     number, is_ragged = above, False
     try:
         header = columns.names([unguard(name) for name in next(reader)], f"row {above + 1}")

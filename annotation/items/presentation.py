@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from django.utils.text import Truncator
@@ -46,7 +47,7 @@ class Part:
         """The start of the text or, in a transcript, of the last message."""
         return Truncator(self.turns[-1].text if self.turns else self.text).chars(240)
 
-    @property
+    @cached_property
     def turns(self) -> list[Turn]:
         """The messages, if the value is a chat transcript."""
         if isinstance(self.value, list) and all(isinstance(m, dict) and "role" in m for m in self.value):

@@ -27,9 +27,13 @@ class Answer:
     rationale: str = ""
 
 
+def _is_swapped(assignment: Assignment, criteria: Sequence[CriterionVersion]) -> bool:
+    return assignment.swapped and bool(blind_pair(criteria))
+
+
 def as_shown(assignment: Assignment, criteria: Sequence[CriterionVersion], level: int | None) -> int | None:
     """Convert between a level as stored and as shown, either way. They differ where a pair was swapped."""
-    return other_side(level) if level is not None and assignment.swapped and blind_pair(criteria) else level
+    return other_side(level) if level is not None and _is_swapped(assignment, criteria) else level
 
 
 @transaction.atomic
@@ -67,7 +71,7 @@ def submit(
         label = Annotation(item_id=assignment.entry.item_id, rater_id=seat.rater_id, batch_id=seat.round.batch_id)
         label.version, label.level, label.rationale = version, level, rationale
         label.state = Annotation.State.NOT_APPLICABLE if level is None else Annotation.State.SCORED
-        label.swapped = assignment.swapped and bool(blind_pair(criteria))
+        label.swapped = _is_swapped(assignment, criteria)
         labels.append(label)
     Annotation.objects.bulk_create(labels)
     if not first_time:

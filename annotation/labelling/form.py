@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from annotation.items.presentation import SIDES, blind_pair
 from annotation.labelling.actions import Answer
 from annotation.models import CriterionVersion
+from annotation.rubrics.levels import digit_keys
 
 NOT_APPLICABLE = "na"
 
@@ -52,11 +53,10 @@ def read_answers(criteria: Sequence[CriterionVersion], sent: Mapping[str, str]) 
 
 
 def _options(version: CriterionVersion, blind: bool) -> list[Option]:
-    by_label = all(level.label in tuple("0123456789") for level in version.levels)
+    keys = digit_keys([level.label for level in version.levels])
     sides = SIDES if blind else [name.replace("_", " ") for name in version.compare]
     options = []
-    for level in version.levels:
-        key = level.label if by_label else str(level.position + 1) if level.position < 9 else ""
+    for level, key in zip(version.levels, keys, strict=True):
         title = f"{sides[level.position]} is better" if level.position < len(sides) else level.title
         options.append(Option(str(level.position), key, title, level.anchor))
     return options

@@ -92,9 +92,9 @@ def set_role(*, project: Project, user: User, role: str | None, actor: User | No
     """Add a member, change their role or, with None, remove them. Their labels stay."""
     lock(project)
     if role != Role.LEAD and project.memberships.filter(user=user, role=Role.LEAD).exists():
+        if user == actor:
+            raise Refusal("Ask another lead to change your own role.")
         project.links.all().delete()  # A former lead may have kept one, and could let themselves back in.
-    if user == actor and role != Role.LEAD and project.memberships.filter(user=user, role=Role.LEAD).exists():
-        raise Refusal("Ask another lead to change your own role.")
     if role is None:
         project.memberships.filter(user=user).delete()
     else:

@@ -38,6 +38,13 @@ def level_values(labels: Sequence[str]) -> tuple[float, ...]:
     return tuple(v if isinstance(v := meaning(label), float) else float(i) for i, label in enumerate(labels, 1))
 
 
+def digit_keys(labels: Sequence[str]) -> list[str]:
+    """The key that picks each level: its label where all are single digits, else its position up to 9, else none."""
+    if all(label in tuple("0123456789") for label in labels):
+        return list(labels)
+    return [str(place) if place <= 9 else "" for place in range(1, len(labels) + 1)]
+
+
 def find_level(levels: Sequence[Level], text: str) -> Level | None:
     """The level with this label, else the only one with this name. Never a match by prefix or substring."""
     wanted = meaning(text)

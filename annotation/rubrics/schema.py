@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from annotation.errors import quoted
 from annotation.files.documents import AnyCase, Document, Name
-from annotation.rubrics.levels import level_values, meaning
+from annotation.rubrics.levels import digit_keys, level_values, meaning
 
 Short = Annotated[str, Field(max_length=200)]
 TIES = {"tie", "tied", "draw", "equal", "same", "both", "neither", "="}
@@ -94,6 +94,6 @@ class Rubric(Document):
                 advice.append(
                     f"In {key}, {where}. Raters can say that a criterion does not apply without a level for it."
                 )
-            if len(labels) > 9 and not all(label in tuple("0123456789") for label in labels):
+            if not all(digit_keys(labels)):
                 advice.append(f"{key} has {len(labels)} levels, and digit keys reach only the first nine, by position.")
         return advice

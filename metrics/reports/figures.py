@@ -1,13 +1,10 @@
 """How a figure is written, on a page (as template filters) and in a terminal."""
 
-from typing import TYPE_CHECKING
-
 from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-if TYPE_CHECKING:  # Every page loads this module, and few of them need NumPy.
-    from metrics.stats.data import Estimate
+from metrics.stats.data import Estimate
 
 CONCLUSIONS = {
     "can_stand_in": ("good", "✓", "Can stand in"),
@@ -30,19 +27,19 @@ def p_value(value: float) -> str:
 
 
 @register.filter
-def interval(estimate: "Estimate") -> str:
+def interval(estimate: Estimate) -> str:
     if estimate.low is None or estimate.high is None:
         return estimate.reason or ""
     return f"{number(estimate.low)}{' to ' if estimate.low < -0.005 else '–'}{number(estimate.high)}"
 
 
-def as_words(estimate: "Estimate") -> str:
+def as_words(estimate: Estimate) -> str:
     value = "undefined" if estimate.value is None else number(estimate.value)
     return f"{value} ({interval(estimate)}; n = {estimate.n:,})"
 
 
 @register.filter
-def figure(estimate: "Estimate") -> SafeString:
+def figure(estimate: Estimate) -> SafeString:
     """The value, with its interval and n, or why there is none."""
     return format_html(
         '<span class="figure"><b>{}</b> <small>{}</small> <small>n&nbsp;=&nbsp;{}</small></span>',

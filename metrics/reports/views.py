@@ -40,11 +40,8 @@ def report(request: ProjectRequest) -> HttpResponse:
 @project_page(READERS)
 def report_json(request: ProjectRequest) -> HttpResponse:
     project = request.project
-    return JsonResponse(
-        report_as_json(
-            project, build_report(project, viewer=request.user, epsilon=project.epsilon), epsilon=project.epsilon
-        )
-    )
+    criteria = build_report(project, viewer=request.user, epsilon=project.epsilon)
+    return JsonResponse(report_as_json(project, criteria, epsilon=project.epsilon))
 
 
 @project_page(READERS)

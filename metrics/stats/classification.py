@@ -30,9 +30,10 @@ class Classification:
     confusion: tuple[tuple[int, ...], ...]  # a row per reference level; a column per judge's level, then failures
 
 
-def majority(ratings: Ratings) -> Ints:
-    """For each item, the level that more than half of its raters chose, or ABSENT."""
-    return np.where(2 * ratings.counts.max(axis=1) > ratings.per_item, ratings.counts.argmax(axis=1), ABSENT)
+def majority(ratings: Ratings, *, abstentions: Ints | int = 0) -> Ints:
+    """For each item, the level that more than half of its raters chose, or ABSENT. Those who abstained count too."""
+    voters = ratings.per_item + abstentions
+    return np.where(2 * ratings.counts.max(axis=1) > voters, ratings.counts.argmax(axis=1), ABSENT)
 
 
 def classify(ratings: Ratings, *, reference: Ints, judge: Ints, passing: Sequence[int]) -> Classification:
