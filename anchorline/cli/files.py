@@ -1,5 +1,8 @@
-from contextlib import ExitStack
+import shutil
+import sys
+from collections.abc import Iterable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
@@ -56,10 +59,21 @@ def export(slug: str, **paths: Path | None) -> None:
     project = open_project(slug)
     from annotation.files import export as files
 
-    with ExitStack() as stack:
-        for table, path in wanted.items():
-            file = stack.enter_context(click.open_file(path, "wb", atomic=str(path) != "-"))
-            file.writelines(
-                files.export(project=project, table=table, as_csv=path.suffix.lower() != ".jsonl", actor=None)
-            )
+    for table, path in wanted.items():
+        _write(path, files.export(project=project, table=table, as_csv=path.suffix.lower() != ".jsonl", actor=None))
     say(f"Exported the {' and '.join(wanted)}.")
+
+
+def _write(path: Path, chunks: Iterable[bytes]) -> None:
+    """A file is replaced only by a whole export. Click's atomic files replace it even after an error."""
+    if str(path) == "-":
+        sys.stdout.buffer.writelines(chunks)
+        return
+    path = path.resolve()
+    with TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        with draft.open("wb") as file:
+            file.writelines(chunks)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)

@@ -1,4 +1,5 @@
 import csv
+import errno
 import io
 import re
 import shutil
@@ -6,6 +7,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from click.testing import CliRunner
+
+from anchorline.cli import main
 from tests.support.model_server import Reply
 from tests.support.samples import RUBRIC, items_file, labels_file
 
@@ -72,3 +76,16 @@ def test_an_import_loads_neither_numpy_nor_an_sdk(installation):
     log = subprocess.run(command, env=installation.env, capture_output=True, text=True, check=True).stderr
     loaded = {line.split("|")[-1].strip() for line in log.splitlines()}
     assert loaded & {"django", "numpy", "openai", "anthropic"} == {"django"}
+
+
+def test_an_export_that_breaks_off_leaves_the_earlier_file(project, tmp_path, monkeypatch):
+    def breaks_off(**options):
+        yield b"item,criterion"
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("anchorline.cli.files.open_project", lambda slug: project)
+    monkeypatch.setattr("annotation.files.export.export", breaks_off)
+    (earlier := tmp_path / "labels.csv").write_text("the earlier export")
+    result = CliRunner().invoke(main, ["export", "desk", "--labels", str(earlier)])
+    assert (result.exit_code, "No space left" in result.stderr) == (1, True)
+    assert (list(tmp_path.iterdir()), earlier.read_text()) == ([earlier], "the earlier export")
