@@ -57,7 +57,7 @@ class Client:
         while True:
             exchange = self._send(prompt, without)
             if exchange.status in HINTS:
-                raise Refusal(f"{exchange.error} {HINTS[exchange.status]}")
+                raise Refusal(f"{exchange.error.rstrip('.')}. {HINTS[exchange.status]}")
             if exchange.completion:  # Only now is it clear that the parameters were at fault, and not the item.
                 self.without |= without
             if rejected := self._rejected_parameters(exchange) - without:
