@@ -112,6 +112,7 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "home"
 
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # The rubric editor has about six for each level.
 USE_I18N = False
 TIME_ZONE = "UTC"
 LOGGING = {

@@ -2,21 +2,23 @@
 
 from annotation.items.models import Field, Item
 from annotation.jobs.models import Heartbeat, Job
-from annotation.labels.models import Annotation, Batch, Rater, Sighting
+from annotation.labels.models import Annotation, Batch, Rater, Sighting, Standing
 from annotation.people.models import Link, Membership, Role, User
 from annotation.projects.models import Event, Project
-from annotation.rounds.models import Assignment, Round, RoundItem, Seat
-from annotation.rubrics.models import Criterion, CriterionVersion
+from annotation.rounds.models import Assignment, Comment, Flag, Round, RoundItem, Seat
+from annotation.rubrics.models import Criterion, CriterionVersion, RubricVersion
 from annotation.rulings.models import Ruling
 
 __all__ = [
     "Annotation",
     "Assignment",
     "Batch",
+    "Comment",
     "Criterion",
     "CriterionVersion",
     "Event",
     "Field",
+    "Flag",
     "Heartbeat",
     "Item",
     "Job",
@@ -27,8 +29,10 @@ __all__ = [
     "Role",
     "Round",
     "RoundItem",
+    "RubricVersion",
     "Ruling",
     "Seat",
     "Sighting",
+    "Standing",
     "User",
 ]

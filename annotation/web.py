@@ -1,13 +1,14 @@
 """Small things that many views share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from annotation.errors import Refusal
@@ -19,6 +20,15 @@ class Form(forms.Form):
     def of(cls, request: HttpRequest, **kwargs: Any) -> Any:
         """The form as it was posted, or an empty one."""
         return cls(request.POST, request.FILES, **kwargs) if request.method == "POST" else cls(**kwargs)
+
+
+def set_choices(form: forms.BaseForm, name: str, choices: Iterable[Any], *, blank: str = "") -> None:
+    field = cast(forms.ChoiceField, form.fields[name])
+    field.choices = [("", blank), *choices] if blank else list(choices)
+
+
+def set_objects(form: forms.BaseForm, name: str, objects: QuerySet[Any]) -> None:
+    cast(forms.ModelChoiceField, form.fields[name]).queryset = objects
 
 
 @contextmanager

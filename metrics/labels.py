@@ -1,13 +1,18 @@
 """A project's labels as arrays: the one place that decides which labels count."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 from django.db import connection
+from django.db.models import Case, Exists, IntegerField, OuterRef, Q, QuerySet, When
+from django.db.models.functions import Coalesce
 
-from annotation.models import Annotation, CriterionVersion, Item, Project, Rater, Ruling
+from annotation.models import Annotation, CriterionVersion, Item, Project, Rater, Round, Ruling, Standing
+from annotation.rubrics.levels import Level
+from annotation.rubrics.queries import pooled
 from metrics.stats.classification import majority
 from metrics.stats.data import ABSENT, FAILED, Bools, Ints, Ratings, Scale
 from metrics.stats.replicates import combine_replicates
@@ -31,7 +36,11 @@ class JudgeLabels:
 
 @dataclass(frozen=True)
 class Labels:
-    """Everything said on one criterion."""
+    """Everything said on one criterion, under the versions that are pooled with `version`.
+
+    On a `multi` scale the levels are the sets that someone picked: `sets` has the answer that each stands for, and
+    `version` is a copy with those for its levels.
+    """
 
     version: CriterionVersion
     items: Items
@@ -39,41 +48,75 @@ class Labels:
     ratings: Ratings
     not_applicable: Ints  # for each item, how many people said so
     judges: list[JudgeLabels]
+    sets: Ints | None
+    ruled: dict[int, int]  # for an item's index, the level of its last ruling made with no judge in view, or ABSENT
 
     def reference(self) -> Ints:
-        """For each item, its last ruling made with no judge in view, else the strict majority, else ABSENT."""
+        """For each item, that ruling, else the strict majority, else ABSENT."""
         reference = majority(self.ratings, abstentions=self.not_applicable)
-        rulings = Ruling.objects.filter(
-            version=self.version, judge_in_view=False, item__lte=self.items.ids.max(initial=0)
-        )
-        for item, level in rulings.order_by("pk").values_list("item", "level"):
-            reference[self.items.ids.searchsorted(item)] = ABSENT if level is None else level
+        reference[list(self.ruled)] = list(self.ruled.values())
         return reference
 
+    def answer(self, level: int) -> int:
+        """As it is stored."""
+        return level if self.sets is None else int(self.sets[level])
 
-def load_labels(project: Project, versions: Sequence[CriterionVersion], *, with_judges: bool = True) -> list[Labels]:
+
+def load_labels(
+    project: Project, versions: Sequence[CriterionVersion], *, with_judges: bool = True, round: Round | None = None
+) -> list[Labels]:
+    """The labels that count or, given a round, the people's labels of that round whether they count or not.
+
+    Notes are left out.
+    """
+    versions = [version for version in versions if not version.is_note]
     # Labels are read first. Items and raters are never deleted, so those read next cover every label.
-    tables = [_label_rows(project, version, with_judges) for version in versions]
-    items = _items(project)
+    tables = [(_label_rows(project, version, with_judges, round), _rulings(version)) for version in versions]
+    items = _items(project.items.filter(pk__in=round.entries.values("item")) if round else project.items.all())
     raters = sorted(project.raters.all(), key=lambda rater: rater.name)
-    return [_split_by_rater(version, rows, items, raters) for version, rows in zip(versions, tables, strict=True)]
+    return [_split_by_rater(version, *table, items, raters) for version, table in zip(versions, tables, strict=True)]
 
 
-def _label_rows(project: Project, version: CriterionVersion, with_judges: bool) -> Ints:
-    """A row of item id, rater id, replicate and level for each label. The ORM would double the time."""
-    query = (
-        f"SELECT item_id, rater_id, replicate, COALESCE(level, CASE state WHEN 'failed' THEN {FAILED} "
-        f'ELSE {NOT_APPLICABLE} END) FROM {Annotation._meta.db_table} WHERE "current" AND version_id = %s'
+def _label_rows(project: Project, version: CriterionVersion, with_judges: bool, round: Round | None) -> Ints:
+    """A row of item id, rater id, replicate and level for each label. The ORM's rows would double the time."""
+    labels = Annotation.objects.filter(version__in=list(pooled([version]).values_list("pk", flat=True)))
+    people = Q(rater__in=project.raters.filter(kind=Rater.Kind.HUMAN))
+    judges = Q(counts=True) & ~people if with_judges else Q(pk__in=[])
+    if round:
+        own = Q(batch=round.batch_id, replaced=False, standing__in=[round.standing, Standing.TIE_BREAK])
+        labels = labels.filter(own | judges, item__in=round.entries.values("item"))
+    else:
+        labels = labels.filter(Q() if with_judges else people, counts=True)
+    level = Coalesce(
+        "level", Case(When(state="failed", then=FAILED), default=NOT_APPLICABLE), output_field=IntegerField()
     )
-    people = f" AND rater_id IN (SELECT id FROM {Rater._meta.db_table} WHERE project_id = %s AND kind = 'human')"
     with connection.cursor() as cursor:
-        cursor.execute(*((query, [version.pk]) if with_judges else (query + people, [version.pk, project.pk])))
+        cursor.execute(*labels.values_list("item", "rater", "replicate", level).query.sql_with_params())
         rows = chain.from_iterable(iter(lambda: cursor.fetchmany(20_000), []))
-        return np.fromiter(chain.from_iterable(rows), dtype=np.int64).reshape(-1, 4)
+        table = np.fromiter(chain.from_iterable(rows), dtype=np.int64).reshape(-1, 4)
+    return _without_own_examples(project, version, table) if with_judges else table
 
 
-def _items(project: Project) -> Items:
-    rows = list(project.items.order_by("pk").values_list("pk", "group", "split"))
+def _without_own_examples(project: Project, version: CriterionVersion, rows: Ints) -> Ints:
+    """A judge is not measured on the groups that the examples in its prompts came from."""
+    for wording in pooled([version]):
+        if keys := wording.example_items:
+            groups = project.items.filter(key__in=keys).values("group")
+            items = project.items.filter(group__in=groups).values_list("pk", flat=True)
+            told = Exists(Annotation.objects.filter(version=wording, rater=OuterRef("pk"), counts=True))
+            judges = project.raters.filter(told, kind=Rater.Kind.JUDGE, imported=False).values_list("pk", flat=True)
+            rows = rows[~(np.isin(rows[:, 0], list(items)) & np.isin(rows[:, 1], list(judges)))]
+    return rows
+
+
+def _rulings(version: CriterionVersion) -> dict[int, int]:
+    rulings = Ruling.objects.filter(version__pool=version.pool, judge_in_view=False).order_by("pk")
+    last = {item: (level, reopens) for item, level, reopens in rulings.values_list("item", "level", "reopens")}
+    return {item: ABSENT if level is None else level for item, (level, reopens) in last.items() if not reopens}
+
+
+def _items(items: QuerySet[Item]) -> Items:
+    rows = list(items.order_by("pk").values_list("pk", "group", "split"))
     codes: dict[str, int] = {}
     test = Item.Split.TEST.value
     return Items(
@@ -83,11 +126,29 @@ def _items(project: Project) -> Items:
     )
 
 
-def _split_by_rater(version: CriterionVersion, rows: Ints, items: Items, raters: list[Rater]) -> Labels:
+def _with_sets_for_levels(version: CriterionVersion, sets: Ints) -> CriterionVersion:
+    twin = copy(version)
+    twin.scale = CriterionVersion.Scale.NOMINAL
+    twin.levels = [Level(position, version.in_words(answer)) for position, answer in enumerate(sets.tolist())]
+    return twin
+
+
+def _split_by_rater(
+    version: CriterionVersion, rows: Ints, rulings: dict[int, int], items: Items, raters: list[Rater]
+) -> Labels:
+    item, rater_id, replicate, level = items.ids.searchsorted(rows[:, 0]), rows[:, 1], rows[:, 2], rows[:, 3]
+    ruled_ids, ruled_levels = np.array(list(rulings.items()), dtype=np.int64).reshape(-1, 2).T
+    sets = None
+    if version.is_multi:
+        sets = np.unique(np.concatenate([level, ruled_levels, 1 << np.arange(len(version.levels))]))
+        sets = sets[sets >= 0]
+        level, ruled_levels = (np.where(x < 0, x, sets.searchsorted(x)) for x in (level, ruled_levels))
+        version = _with_sets_for_levels(version, sets)
+    here = np.isin(ruled_ids, items.ids)
+    ruled = dict(zip(items.ids.searchsorted(ruled_ids[here]).tolist(), ruled_levels[here].tolist(), strict=True))
     scale = Scale(
         "ordinal" if version.scale == "ordinal" else "interval" if version.ordered else "nominal", version.values
     )
-    item, rater_id, replicate, level = items.ids.searchsorted(rows[:, 0]), rows[:, 1], rows[:, 2], rows[:, 3]
     present = np.bincount(rater_id, minlength=max((rater.pk for rater in raters), default=0) + 1) > 0
     people = [rater for rater in raters if present[rater.pk] and rater.kind == Rater.Kind.HUMAN]
     position = np.full(len(present), -1)
@@ -109,4 +170,6 @@ def _split_by_rater(version: CriterionVersion, rows: Ints, items: Items, raters:
         Ratings(scale, item[rated], person[rated], level[rated], items.groups),
         np.bincount(item[(person >= 0) & (level == NOT_APPLICABLE)], minlength=len(items.ids)),
         [judge_labels(rater) for rater in raters if present[rater.pk] and rater.kind == Rater.Kind.JUDGE],
+        sets,
+        ruled,
     )

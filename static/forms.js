@@ -17,3 +17,22 @@ document.addEventListener("submit", (event) => {
 });
 
 addEventListener("pageshow", () => [...document.forms].forEach((form) => (form.ariaBusy = "false")));
+
+// A form with data-warn-unsaved asks before its page is left with edits: from the first one, or at once if it says "now".
+let unsaved = false;
+document.addEventListener("input", ({ target }) => (unsaved ||= Boolean(target.closest("[data-warn-unsaved]"))));
+let sending = false;
+document.addEventListener("submit", () => (sending = true));
+addEventListener("beforeunload", (event) => {
+  if (!sending && (unsaved || document.querySelector('[data-warn-unsaved="now"]'))) event.preventDefault();
+});
+
+// htmx says nothing by itself when a part of the page cannot be loaded.
+for (const type of ["htmx:sendError", "htmx:responseError"]) {
+  document.addEventListener(type, ({ detail: { xhr } }) => {
+    const remarks = document.querySelector("#remarks");
+    const why = xhr.status === 401 ? "Your sign-in has expired. Sign in again in another tab" : "The server did not answer";
+    const notice = Object.assign(document.createElement("p"), { className: "notice error", textContent: `${why}. Your edits are still here.` });
+    remarks?.replaceChildren(notice);
+  });
+}

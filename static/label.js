@@ -1,68 +1,76 @@
-// The labelling page: keys, the active criterion, and what to say when an answer could not be saved.
-const one = (selector, within = document) => within.querySelector(selector);
-const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+// The labelling page: keys, and the active criterion.
+import { startItem } from "./clock.js";
+import { all, keepExclusive, one, onKey } from "./dom.js";
+import { complain, edited, leaving, submitted, submitting, watch } from "./saving.js";
 
 let justAnswered = null; // the criterion that R gives a reason for, though the next one is already active
 let waiting = false;
 
+const lacksLevel = (criterion) => !criterion.matches(".note") && !one(":checked", criterion);
+const lacksText = (criterion) => one("[aria-required]", criterion)?.value.trim() === "";
+const unfinished = () => all(".criterion").find((criterion) => lacksLevel(criterion) || lacksText(criterion));
+const focusItem = () => one("[data-item]")?.focus({ preventScroll: true });
+
 function activate(criterion) {
-  if (!criterion) return;
+  if (!criterion?.matches(".criterion")) return;
   one(".criterion.active")?.classList.remove("active");
   criterion.classList.add("active");
   criterion.scrollIntoView({ block: "nearest" });
 }
 
-function pick(radio, { moveOn }) {
-  if (!radio) return;
-  radio.checked = true;
-  justAnswered = radio.closest(".criterion");
-  activate((moveOn && justAnswered.nextElementSibling) || justAnswered);
-  if (!unanswered()) one("#problem").hidden = true;
-}
-
-function stepLevel(criterion, by) {
-  const radios = all("[data-digit]", criterion);
-  const now = radios.findIndex((radio) => radio.checked);
-  pick(radios.at(now < 0 ? Math.min(by, 0) : (now + by) % radios.length), { moveOn: false });
-}
-
-function giveReason(criterion) {
-  const box = one("textarea", criterion);
+function write(within) {
+  const box = one("textarea", within);
   box.hidden = false;
   box.focus();
 }
 
-function unanswered() {
-  return all(".criterion").find((criterion) => !one(":checked", criterion));
-}
-
-function complain(text, { signIn = false } = {}) {
-  const problem = one("#problem");
-  if (!problem) return;
-  one("span", problem).textContent = text;
-  one("a", problem).hidden = !signIn;
-  problem.hidden = false;
-}
-
-function focusItem() {
-  one("[data-item]")?.focus({ preventScroll: true });
-}
-
-function actionFor(event) {
-  // On a Russian or Arabic keyboard, a letter key goes by its place.
-  const key = (/^[\x20-\x7e]+$/.test(event.key) ? event.key : event.code.replace(/^Key/, "")).toLowerCase();
-  const active = one(".criterion.active");
-  const button = one(`[data-key="${CSS.escape(key)}"]`);
-  if (event.target.matches("textarea")) {
-    if (key === "escape") return focusItem;
-    return key === "enter" && !event.shiftKey && (() => button.click());
+// Where several levels can be picked, or a reason is still owed, the criterion stays active.
+function picked(input, { moveOn }) {
+  keepExclusive(input);
+  justAnswered = input.closest(".criterion");
+  activate(justAnswered);
+  if (moveOn && input.checked && !input.matches("[type=checkbox][data-digit]")) {
+    if (lacksText(justAnswered)) write(justAnswered);
+    else activate(justAnswered.nextElementSibling);
   }
-  if (key === "enter" && event.target.matches("a, button")) return null;
+  if (!unfinished()) one("#problem:not([data-unsaved])")?.setAttribute("hidden", "");
+}
+
+function pick(input, { moveOn = true } = {}) {
+  if (!input) return;
+  input.checked = input.type === "radio" || !input.checked;
+  picked(input, { moveOn });
+  edited();
+}
+
+function stepLevel(criterion, by) {
+  const inputs = all("[data-digit]", criterion);
+  const now = inputs.findIndex((input) => (input.type === "radio" ? input.checked : input === document.activeElement));
+  const next = inputs.at(now < 0 ? Math.min(by, 0) : (now + by) % inputs.length);
+  if (next?.type === "radio") pick(next, { moveOn: false });
+  else next?.focus();
+}
+
+// Enter in a box goes on to what is still to do, and submits only when nothing is.
+function leaveBox(box, submit) {
+  const next = unfinished();
+  if (!next || next.contains(box)) return submit.click();
+  focusItem();
+  activate(next);
+  if (!lacksLevel(next)) write(next);
+}
+
+function actionFor(key, { target, shiftKey }) {
+  const active = one(".criterion.active");
+  const button = one(`[data-key="${CSS.escape(key)}"]:not([hidden] *)`);
+  if (target.matches("textarea")) {
+    if (key === "escape") return focusItem;
+    return key === "enter" && !shiftKey && (() => leaveBox(target, button));
+  }
+  if (key === "enter" && target.matches("a, button")) return null;
   if (button) return () => button.click();
   if (!active || one(":popover-open")) return null;
-  // On a French keyboard the digit keys give other characters unless Shift is held.
-  const digit = /^\d$/.test(key) ? key : event.code.match(/^Digit(\d)$/)?.[1];
-  if (digit) return () => pick(one(`[data-digit="${digit}"]`, active), { moveOn: true });
+  if (/^\d$/.test(key)) return () => pick(one(`[data-digit="${key}"]`, active));
   const moveTo = (criterion) => () => {
     justAnswered = null;
     activate(criterion);
@@ -72,25 +80,41 @@ function actionFor(event) {
     arrowdown: moveTo(active.nextElementSibling),
     arrowleft: () => stepLevel(active, -1),
     arrowright: () => stepLevel(active, 1),
-    x: () => pick(one('[value="na"]', active), { moveOn: true }),
-    r: () => giveReason(justAnswered ?? active),
+    x: () => pick(one('[value="na"]', active)),
+    n: () => pick(one('[value="none"]', active)),
+    r: () => write(active.matches(".note") ? active : (justAnswered ?? active)),
+    f: () => one("[name=flag]").click(),
   }[key];
 }
 
-document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  const action = actionFor(event);
-  if (!action) return;
-  event.preventDefault();
-  // A key held down, or pressed before the next item is on screen, must not score what nobody has read.
-  if (!waiting && (!event.repeat || event.key.startsWith("Arrow"))) action();
+function begin() {
+  justAnswered = null;
+  watch();
+  startItem();
+  scrollTo(0, 0);
+  focusItem();
+}
+
+// A key pressed before the next item is on screen must not score what nobody has read.
+onKey((key, event) => {
+  const action = actionFor(key, event);
+  return action && (() => waiting || action());
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target.matches(".criterion input")) picked(target, { moveOn: true });
+  if (target.matches("[name=flag]:checked")) write(target.closest(".flag"));
+  edited();
 });
 
 document.addEventListener("click", ({ target }) => {
-  if (target.matches("input[type=radio]")) pick(target, { moveOn: true });
-  if (target.closest(".reason")) giveReason(target.closest(".criterion"));
-  if (target.matches("[popovertarget]")) focusItem();
+  if (target.closest(".reason")) write(target.closest(".criterion"));
+  if (target.closest(".examples")) document.body.classList.toggle("show-examples");
+  if (target.closest("[popovertarget], .examples, #break")) focusItem();
 });
+
+// Long guidelines take the focus, so that the keys scroll them.
+document.addEventListener("toggle", ({ target, newState }) => (newState === "open" ? target.focus() : focusItem()), { capture: true });
 
 // The second click of a double click would land on the next item's button.
 document.addEventListener("click", (event) => {
@@ -100,33 +124,29 @@ document.addEventListener("click", (event) => {
   }
 }, { capture: true });
 
-document.addEventListener("htmx:configRequest", (event) => {
-  const { verb, formData } = event.detail;
-  if (verb !== "post") return;
-  const missing = !formData.has("skip") && unanswered();
-  if (missing) {
-    event.preventDefault();
-    activate(missing);
-    complain(`Pick a level for ${one("legend", missing).textContent} first.`);
-  }
-  // Signing in again, in another tab, changes the token.
-  const token = document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1];
-  if (token) formData.set("csrfmiddlewaretoken", token);
-});
+document.addEventListener("submit", (event) => {
+  if (!event.target.matches(".rubric")) return;
+  const missing = event.submitter.name !== "skip" && unfinished();
+  if (!missing) return submitting(event.submitter);
+  event.preventDefault();
+  event.stopPropagation();
+  activate(missing);
+  const name = one("legend", missing).textContent;
+  if (lacksLevel(missing)) return complain(`Pick a level for ${name} first.`);
+  complain(`${name} needs ${missing.matches(".note") ? "a note" : "a reason"} first.`);
+  write(missing);
+}, { capture: true });
 
-document.addEventListener("htmx:beforeSend", ({ detail: { xhr } }) => {
+document.addEventListener("htmx:beforeSend", ({ detail: { xhr, elt } }) => {
+  const isAnswer = elt.matches("form");
+  if (!isAnswer) leaving();
   waiting = true;
   xhr.addEventListener("loadend", () => {
     waiting = false;
-    if (xhr.status === 200) {
-      justAnswered = null;
-      scrollTo(0, 0);
-      focusItem();
-    } else if (xhr.status === 422) complain(xhr.responseText);
-    else if (xhr.status === 401) complain("Not saved: your sign-in has expired. Your answer is still here.", { signIn: true });
-    else if (xhr.status === 0) complain("Not saved: the server could not be reached. Your answer is still here; submit it again.");
-    else complain(`Not saved: the server answered ${xhr.status}. Your answer is still here; submit it again.`);
+    if (isAnswer) submitted(elt, xhr.status, xhr.responseText);
+    if (xhr.status === 200) begin();
+    else if (!isAnswer) complain("Could not go back: the server did not answer.", { signIn: xhr.status === 401 });
   });
 });
 
-focusItem();
+begin();

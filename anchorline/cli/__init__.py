@@ -2,7 +2,7 @@
 
 import click
 
-from anchorline.cli import files, judges, projects, report, running
+from anchorline.cli import files, judges, projects, report, rounds, rubrics, running
 from anchorline.cli.common import Commands
 
 
@@ -17,7 +17,8 @@ for command in (
     running.worker,
     projects.project,
     projects.user,
-    projects.rounds,
+    rubrics.rubric,
+    rounds.rounds,
     files.import_files,
     files.export,
     judges.connection,

@@ -42,13 +42,15 @@ def import_files(
 @click.command()
 @click.argument("slug", metavar="PROJECT")
 @click.option("--items", type=OUTPUT)
-@click.option("--labels", type=OUTPUT)
+@click.option("--labels", type=OUTPUT, help="The labels that count. They can be imported again.")
+@click.option("--history", type=OUTPUT, help="Every label ever given, with calibration and earlier answers.")
 @click.option("--rulings", type=OUTPUT)
+@click.option("--gold", type=OUTPUT, help="The gold answers.")
 def export(slug: str, **paths: Path | None) -> None:
     """Write files that end in .csv or .jsonl. A file named - is CSV on standard output."""
     wanted = {table: path for table, path in paths.items() if path}
     if not wanted:
-        raise Refusal("Name a file to write with --items, --labels or --rulings.")
+        raise Refusal("Name a file to write with --items, --labels, --history, --rulings or --gold.")
     if len({path.resolve() for path in wanted.values()}) < len(wanted):
         raise Refusal("Give each table a file of its own.")
     for path in wanted.values():

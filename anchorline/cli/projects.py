@@ -7,7 +7,7 @@ from django.db import transaction
 
 from anchorline.cli.common import INPUT, open_project, read_file, say
 from anchorline.database import open_database
-from annotation.errors import Refusal, counted, quoted
+from annotation.errors import Refusal, quoted
 
 
 @click.group()
@@ -30,12 +30,13 @@ def create(slug: str, path: Path, raters: str) -> None:
     open_database()
     from annotation.files.documents import LIMIT_MB, read_document
     from annotation.projects.actions import create_project
+    from annotation.rubrics.advice import advise, pair_notes
     from annotation.rubrics.schema import Rubric
 
     source = read_file(path, limit_mb=LIMIT_MB)
     rubric = read_document(source, Rubric)
     create_project(slug=slug, rubric=rubric, expertise=raters, actor=None)
-    say("\n".join([f"Created the project {slug}.", *source.notices, *rubric.advice()]))
+    say("\n".join([f"Created the project {slug}.", *source.notices, *advise(rubric), *pair_notes(rubric)]))
 
 
 @click.group()
@@ -83,23 +84,3 @@ def _print_password_link(name: str) -> None:
         raise Refusal(f"There is no account named {quoted(name)}.")
     say(f"Send {name} this link, which sets their password and works once:")
     click.echo((settings.PUBLIC_URL or "http://127.0.0.1:8000") + password_link(account))
-
-
-@click.group("round")
-def rounds() -> None:
-    """Open a round of labelling."""
-
-
-@rounds.command("open")
-@click.argument("slug", metavar="PROJECT")
-@click.argument("name")
-@click.option("--items", "size", type=int, required=True, help="How many to draw, of those that are in no round.")
-@click.option("--overlap", type=int, required=True, help="How many people label each item.")
-@click.option("--seed", type=int, help="To repeat a draw.")
-def open_one(slug: str, name: str, size: int, overlap: int, seed: int | None) -> None:
-    """Open a gold-set round: a random sample, open to all annotators."""
-    project = open_project(slug)
-    from annotation.rounds.actions import open_round
-
-    open_round(project=project, name=name, size=size, overlap=overlap, seed=seed, actor=None)
-    say(f"Opened {name}: {counted(size, 'item')} at overlap {overlap}. Annotators label at /p/{slug}/label/.")

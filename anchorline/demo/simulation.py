@@ -8,6 +8,7 @@ from typing import Any
 
 FOLDER = Path(__file__).parent
 ITEMS: list[dict[str, Any]] = [json.loads(line) for line in (FOLDER / "items.jsonl").read_bytes().splitlines()]
+BY_ID = {item["id"]: item for item in ITEMS}
 ANSWER_KEY = ("intended", "why", "borderline")
 REASONS = {
     "accuracy": ["Part of this contradicts the extract.", "True, but I miss a condition.", "It matches the extract."],

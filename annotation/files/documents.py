@@ -15,7 +15,7 @@ from annotation.text import storable
 LIMIT_MB = 1
 MAX_DEPTH = 20
 MAX_VALUES = 100_000
-PROSE = ("anchor", "question", "name", "title", "guidelines", "instructions")
+PROSE = ("anchor", "question", "name", "title", "guidelines", "instructions", "text", "why")
 
 Path = tuple[str | int, ...]
 
@@ -86,7 +86,7 @@ def _plain(node: yaml.Node, path: Path, source: Source, lines: dict[Path, int]) 
             key.start_mark.line + 1,
         )
         no_colon = ":" not in source.text[key.end_mark.index : value.start_mark.index] and not value.value
-        if in_braces and prose and no_colon and name not in ("passes", "fatal"):
+        if in_braces and prose and no_colon and name not in ("passes", "fatal", "people_only"):
             # In `{anchor: True, but vague.}` YAML ends the text at the comma. The writer did not.
             values[prose[0]] = " ".join(source.text[prose[1] : key.end_mark.index].split())
             continue

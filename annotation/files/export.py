@@ -3,36 +3,72 @@
 import csv
 import io
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import chain
 from typing import Any
 
+from django.db.models import Q
+
 from annotation.bulk import chunks
 from annotation.files.cells import guard
+from annotation.files.label_reader import NOTE
 from annotation.files.rows import as_text
-from annotation.models import Annotation, Project, Ruling, User
+from annotation.models import Annotation, CriterionVersion, Project, Ruling, User
 from annotation.projects.writing import log
-from annotation.rubrics.queries import current_criteria
+from annotation.rubrics.queries import current_criteria, pooled
 
 Table = tuple[Sequence[str], Iterator[Sequence[Any]]]
 
 
+LABEL_COLUMNS = (
+    "item",
+    "criterion",
+    "rater",
+    "kind",
+    "label",
+    "state",
+    "replicate",
+    "rationale",
+    "source",
+    "shown_as_a",
+)
+
+
 def _labels(project: Project) -> Table:
-    versions = {version.pk: (version.key, version.levels, version.compare) for version in current_criteria(project)}
+    """Those that count, in the current rubric's words, so that importing them gives the same report."""
+    current = {version.pool: version for version in current_criteria(project)}
+    versions = {version.pk: current[version.pool] for version in pooled(current.values())}
+    return LABEL_COLUMNS, _label_rows(project, versions, Q(counts=True, version__in=versions))
+
+
+def _history(project: Project) -> Table:
+    """Every label ever given, in the words of its own rubric version."""
+    versions = CriterionVersion.objects.filter(criterion__project=project).select_related("criterion").in_bulk()
+    rows = _label_rows(project, versions, Q(), "version__since", "standing", "replaced", "created_at")
+    columns = (*LABEL_COLUMNS, "rubric_version", "standing", "replaced", "given_at")
+    return columns, ((*row[:-1], row[-1].isoformat(timespec="seconds")) for row in rows)
+
+
+def _label_rows(
+    project: Project, versions: dict[int, CriterionVersion], which: Q, *more: str
+) -> Iterator[Sequence[Any]]:
     raters = {rater.pk: (rater.name, rater.kind) for rater in project.raters.all()}
     batches = {batch.pk: f"{batch.kind}: {batch.name}" for batch in project.batches.all()}
-    labels = Annotation.objects.filter(item__project=project, current=True).order_by("item", "pk")
-    as_stored = ("state", "replicate", "rationale")
-    stored = labels.values_list("item__key", "version", "rater", "level", "batch", "swapped", *as_stored)
+    labels = Annotation.objects.filter(which, item__project=project).order_by("item", "pk")
+    names = ("item__key", "version", "rater", "level", "batch", "swapped", "state", "replicate", "rationale", *more)
 
-    def rows() -> Iterator[Sequence[Any]]:
-        for item, version, rater, level, batch, swapped, *rest in stored.iterator(5000):
-            key, levels, pair = versions[version]
-            label = "" if level is None else levels[level].label
-            yield item, key, *raters[rater], label, *rest, batches[batch], pair[1] if swapped else ""
+    @cache
+    def words(version: int, level: int | None, swapped: bool) -> tuple[str, str, str]:
+        x = versions[version]
+        return x.key, "" if level is None else x.in_files(level), x.second_of_pair if swapped else ""
 
-    return ("item", "criterion", "rater", "kind", "label", *as_stored, "source", "shown_as_a"), rows()
+    for row in labels.values_list(*names).iterator(5000):
+        item, version, rater, level, batch, swapped, state, replicate, rationale = row[:9]
+        key, label, first = words(version, level, swapped)
+        if state == NOTE:
+            label, rationale = rationale, ""
+        yield item, key, *raters[rater], label, state, replicate, rationale, batches[batch], first, *row[9:]
 
 
 def _items(project: Project) -> Table:
@@ -41,22 +77,50 @@ def _items(project: Project) -> Table:
     return ("id", "group", "split", *fields), ((x.key, x.group, x.split, *map(x.values.get, fields)) for x in items)
 
 
-def _rulings(project: Project) -> Table:
+def _rulings(project: Project, which: Q | None = None) -> Table:
+    rulings = Ruling.objects.filter(which or Q(), item__project=project).select_related(
+        "item", "version__criterion", "author"
+    )
+
     def rows() -> Iterator[Sequence[Any]]:
-        for x in Ruling.objects.filter(item__project=project).select_related().order_by("pk").iterator(500):
-            label = "" if x.level is None else x.version.levels[x.level].label
-            when = x.created_at.isoformat(timespec="seconds")
-            yield x.item.key, x.version.key, label, x.cause, x.reason, x.author.username, x.judge_in_view, when
+        for x in rulings.order_by("pk").iterator(500):
+            label = "" if x.level is None else x.version.in_files(x.level)
+            state = "reopened" if x.reopens else "stands" if x.stands else "replaced"
+            when, author = x.created_at.isoformat(timespec="seconds"), x.author.username if x.author else ""
+            yield (
+                x.item.key,
+                x.version.key,
+                label,
+                x.cause,
+                x.reason,
+                author,
+                x.judge_in_view,
+                when,
+                x.version.since,
+                state,
+                x.gold,
+            )
 
-    return ("item", "criterion", "label", "cause", "reason", "author", "judge_in_view", "ruled_at"), rows()
+    said = ("item", "criterion", "label", "cause", "reason", "author", "judge_in_view", "ruled_at")
+    return (*said, "rubric_version", "state", "gold"), rows()
 
 
-TABLES = {"labels": _labels, "items": _items, "rulings": _rulings}
+def _gold(project: Project) -> Table:
+    return _rulings(project, Q(version__in=pooled(current_criteria(project)), stands=True, gold=True))
+
+
+TABLES: dict[str, Callable[[Project], Table]] = {
+    "labels": _labels,
+    "history": _history,
+    "items": _items,
+    "rulings": _rulings,
+    "gold": _gold,
+}
 
 
 def export(*, project: Project, table: str, as_csv: bool, actor: User | None) -> Iterator[bytes]:
     """An export is complete, test items included, so it is logged."""
-    log(project, actor, "export", f"Exported the {table}, test items included.")
+    log(project, actor, "export", f"Exported the table “{table}”, test items included.")
     columns, rows = TABLES[table](project)
     quoting = csv.QUOTE_ALL if table == "items" else csv.QUOTE_MINIMAL  # Only quotes keep a text's indentation.
     return _csv(columns, rows, quoting) if as_csv else _json_lines(columns, rows)

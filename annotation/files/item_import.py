@@ -8,6 +8,7 @@ from annotation.items.actions import refresh_has_text
 from annotation.items.grouping import default_split
 from annotation.items.models import NO_CONTENT
 from annotation.models import Field, Item, Project
+from annotation.rubrics.queries import current_criteria
 
 ITEM_COLUMNS = ("project_id", "key", "group", "split", "content", "has_text")
 
@@ -48,10 +49,14 @@ def _changes(found: ItemFile, old: Item, *, replace: bool) -> bool:
         return False
     if old.content == NO_CONTENT:
         return True
-    if not same_text and (old.round_entries.exists() or old.annotations.filter(rater__imported=False).exists()):
+    if not same_text and (
+        old.round_entries.exists() or old.rulings.exists() or old.annotations.filter(rater__imported=False).exists()
+    ):
         fix = "Raters have been given its text, so give this one a new id."
     elif old.sightings.filter(of_judges=True).exists():
         fix = "A judge's label on it has been seen, so it cannot move to another group or split."
+    elif any(old.key in version.example_items for version in current_criteria(old.project)):
+        fix = "It is a worked example in the rubric, so it cannot change or move to another group or split."
     elif not replace:
         fix = "To correct it, import with the option to replace."
     else:

@@ -1,16 +1,20 @@
 """Stores a file of labels that has been read, beside what the project already has."""
 
+from collections.abc import Iterable
+from typing import Any
+
 from django.db import connection
 from django.utils import timezone
 
 from annotation.bulk import chunks, insert_rows
 from annotation.errors import counted, quoted
 from annotation.files.item_import import ITEM_COLUMNS
-from annotation.files.label_reader import JUDGE, OPTIONAL, REQUIRED, LabelFile
+from annotation.files.label_reader import JUDGE, NOTE, OPTIONAL, REQUIRED, LabelFile
 from annotation.items.grouping import default_group, default_split
 from annotation.items.models import NO_CONTENT
 from annotation.items.queries import items_with_text
 from annotation.models import Annotation, Batch, Item, Project, Rater
+from annotation.rubrics.queries import current_criteria
 
 
 def store_labels(project: Project, found: LabelFile, *, replace: bool) -> list[str]:
@@ -18,16 +22,18 @@ def store_labels(project: Project, found: LabelFile, *, replace: bool) -> list[s
     source = found.source
     items, created = _item_ids(project, found)
     raters = _raters(project, found, replace=replace)
-    existing = Annotation.objects.filter(
-        version__in={version for version, *_ in found.labels}, rater__in=raters.values(), current=True
-    ).values_list("version", "rater", "item", "replicate", "pk", "state", "level", "rationale")
-    known = {row[:4]: row[4:] for row in existing.iterator()}
+    known = _known(project, raters.values())
     rows, replaced = [], []
     for (version, name, item, replicate), label in found.labels.items():
         key = (version, raters[name].pk, items[item], replicate)
         old = known.get(key)
         new_reason = old and replace and raters[name].imported and label.rationale not in ("", old[3])
-        if old and old[1:3] == (label.state, label.level) and not new_reason:
+        if (
+            old
+            and old[1:3] == (label.state, label.level)
+            and not new_reason
+            and (label.state != NOTE or old[3] == label.rationale)
+        ):
             continue
         if not raters[name].imported:
             cause = f"{quoted(name)} labels in this project, so a file cannot add to or change their labels."
@@ -40,12 +46,12 @@ def store_labels(project: Project, found: LabelFile, *, replace: bool) -> list[s
         rows.append((*key, *label[1:]))
 
     for chunk in chunks(replaced, 900):
-        Annotation.objects.filter(pk__in=chunk).update(current=False)
+        Annotation.objects.filter(pk__in=chunk).update(counts=False, replaced=True)
     if rows:
         batch = project.batches.create(kind=Batch.Kind.IMPORT, name=source.name)
         shared = (batch.pk, True, connection.ops.adapt_datetimefield_value(timezone.now()))
         columns = ("version_id", "rater_id", "item_id", "replicate", "state", "level", "rationale")
-        insert_rows(Annotation, (*columns, "batch_id", "current", "created_at"), (row + shared for row in rows))
+        insert_rows(Annotation, (*columns, "batch_id", "counts", "created_at"), (row + shared for row in rows))
 
     judges = sum(rater.kind == JUDGE for rater in raters.values())
     who = f"{counted(len(raters) - judges, 'human rater')} and {counted(judges, 'judge')}"
@@ -61,6 +67,14 @@ def store_labels(project: Project, found: LabelFile, *, replace: bool) -> list[s
     if ignored := sorted(found.columns - {*REQUIRED, *OPTIONAL, "source", "shown_as_a"}):
         notes.append(f"Ignored columns: {', '.join(ignored)}. The optional ones are: {', '.join(OPTIONAL)}.")
     return notes
+
+
+def _known(project: Project, raters: Iterable[Rater]) -> dict[tuple[int, ...], tuple[Any, ...]]:
+    """These raters' labels that count, each under the current version of its pool."""
+    current = {version.pool: version.pk for version in current_criteria(project)}
+    counted = Annotation.objects.filter(version__pool__in=current, rater__in=list(raters), counts=True)
+    rows = counted.values_list("version__pool", "rater", "item", "replicate", "pk", "state", "level", "rationale")
+    return {(current[row[0]], *row[1:4]): row[4:] for row in rows.iterator()}
 
 
 def _item_ids(project: Project, found: LabelFile) -> tuple[dict[str, int], int]:
@@ -95,7 +109,7 @@ def _raters(project: Project, found: LabelFile, *, replace: bool) -> dict[str, R
                 raise found.source.refusal(
                     place, f"{quoted(name)} is a {kind} here, but a {rater.kind} in the project.{fix}"
                 )
-            if Annotation.objects.filter(rater=rater, current=True).exclude(replicate=1).exists():
+            if Annotation.objects.filter(rater=rater, counts=True).exclude(replicate=1).exists():
                 raise found.source.refusal(
                     place, f"{quoted(name)} has replicates in the project, so cannot be a person."
                 )

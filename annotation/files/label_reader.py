@@ -10,12 +10,13 @@ from annotation.errors import quoted
 from annotation.files.rows import Row, as_text, read_rows, short_text
 from annotation.files.source import Source
 from annotation.models import Annotation, CriterionVersion, Project, Rater
-from annotation.rubrics.levels import find_level, meaning
+from annotation.rubrics.levels import SEPARATORS, find_level, find_levels, meaning
 from annotation.rubrics.queries import current_criteria
 
 REQUIRED = ("item", "criterion", "rater", "label")
 OPTIONAL = ("kind", "rationale", "replicate", "state")
 SCORED, FAILED = Annotation.State.SCORED.value, Annotation.State.FAILED.value
+NOTE = Annotation.State.NOTE.value
 JUDGE = Rater.Kind.JUDGE.value
 
 Key = tuple[int, str, str, int]  # criterion version, rater, item, replicate
@@ -62,7 +63,7 @@ def read_labels(project: Project, source: Source) -> LabelFile:
         first_kind, first_place = found.raters.setdefault(rater, (kind, place))
         if kind != first_kind:
             raise source.refusal(place, f"{quoted(rater)} is a {kind} here, but a {first_kind} on {first_place}.")
-        new = NewLabel(place, state, level, as_text(values.get("rationale")))
+        new = NewLabel(place, state, level, label if state == NOTE else as_text(values.get("rationale")))
         first = found.labels.setdefault((version, rater, item, _replicate(source, row) if kind == JUDGE else 1), new)
         if first is not new:
             if first[1:] != new[1:]:
@@ -84,20 +85,31 @@ def _answer_reader(criteria: list[CriterionVersion]) -> Callable[..., tuple[int,
             raise ValueError(f"{quoted(criterion)} is not a criterion of the rubric, which has: {keys}.")
         if (kind := kind.lower() or "human") not in Rater.Kind.values:
             raise ValueError(f"the kind is {quoted(kind)}, but must be human or judge.")
-        if (state := state.lower().replace(" ", "_")) and state not in Annotation.State.values:
+        if version.is_note:
+            return version.pk, kind, NOTE if label else "", None
+        if (state := state.lower().replace(" ", "_")) and (state not in Annotation.State.values or state == NOTE):
             raise ValueError(f"the state is {quoted(state)}, but must be scored, not_applicable or failed.")
         if state and bool(label) != (state == SCORED):
             raise ValueError(f"the state is {state}, so the label must {'' if label else 'not '}be empty.")
         if not label:  # A judge that was asked and gave nothing has failed; dropping the row would flatter it.
             return version.pk, kind, state or (FAILED if kind == JUDGE else ""), None
-        level = find_level(version.levels, label)
+        level = _answer(version, label)
         if level is None:
             labels = ", ".join(level.label for level in version.levels)
             hint = " For no answer, leave it empty." if meaning(label) in ("n/a", "na", "nan", "null", "-") else ""
             raise ValueError(f"{quoted(label)} is not a level of {version.key}, which has: {labels}.{hint}")
-        return version.pk, kind, SCORED, level.position
+        return version.pk, kind, SCORED, level
 
     return answer_of
+
+
+def _answer(version: CriterionVersion, label: str) -> int | None:
+    if version.is_multi:  # as `a; b`, or as a list in the way that JSON or Python writes one
+        listed = label.startswith("[") and label.endswith("]") and not find_level(version.levels, label)
+        texts = [x.strip().strip("\"'") for x in label[1:-1].split(",")] if listed else SEPARATORS.split(label)
+        return find_levels(version.levels, texts)
+    level = find_level(version.levels, label)
+    return level.position if level else None
 
 
 def _replicate(source: Source, row: Row) -> int:

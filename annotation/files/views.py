@@ -8,7 +8,7 @@ from annotation.files.actions import import_files
 from annotation.files.export import TABLES, export
 from annotation.files.rows import LIMIT_MB
 from annotation.projects.access import LEADS, ProjectRequest, project_page
-from annotation.rubrics.queries import current_criteria
+from annotation.rubrics.queries import scored_criteria
 from annotation.web import Form, refusals_on, uploaded
 
 CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl; charset=utf-8"}
@@ -39,7 +39,7 @@ def import_page(request: ProjectRequest) -> HttpResponse:
             notes = import_files(project=request.project, actor=request.user, **(form.cleaned_data | files))
             messages.success(request, " ".join(notes))
             return redirect("overview", request.project.slug)
-    return render(request, "files/import.html", {"form": form, "criterion": current_criteria(request.project)[0]})
+    return render(request, "files/import.html", {"form": form, "criterion": scored_criteria(request.project)[0]})
 
 
 @project_page(LEADS)

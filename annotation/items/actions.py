@@ -1,10 +1,10 @@
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from django.db import transaction
 from django.db.models import F
 
 from annotation.bulk import chunks
-from annotation.errors import Refusal
+from annotation.errors import Refusal, quoted
 from annotation.items.queries import shown_fields
 from annotation.models import Project, User
 from annotation.projects.writing import lock, log
@@ -12,8 +12,10 @@ from annotation.rubrics.queries import current_criteria
 
 
 @transaction.atomic
-def choose_shown_fields(*, project: Project, shown: Collection[str], actor: User) -> None:
-    """Show these fields to raters, and keep the others as metadata."""
+def choose_shown_fields(
+    *, project: Project, shown: Collection[str], systems: Mapping[str, str], actor: User | None
+) -> None:
+    """Show these fields, and keep the others as metadata. `systems` has the field whose writer one of those names."""
     lock(project)
     names = [field.name for field in project.fields.all()]
     kept = [name for name in names if name in shown]
@@ -22,8 +24,11 @@ def choose_shown_fields(*, project: Project, shown: Collection[str], actor: User
     for criterion in current_criteria(project):
         if hidden := [name for name in criterion.compare if name in names and name not in kept]:
             raise Refusal(f"Raters need to see {hidden[0]}, because the criterion {criterion.key} compares it.")
-    project.fields.update(shown=False)
-    project.fields.filter(name__in=kept).update(shown=True)
+    for name in names:
+        system_of = systems.get(name, "")
+        if system_of and (name in kept or system_of not in kept):
+            raise Refusal(f"To name the system behind {quoted(system_of)}, {name} must be hidden and that field shown.")
+        project.fields.filter(name=name).update(shown=name in kept, system_of=system_of)
     refresh_has_text(project)
     log(project, actor, "fields", f"Chose the fields that raters see: {', '.join(kept)}.")
 

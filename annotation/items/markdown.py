@@ -23,8 +23,11 @@ def _keep_operators(state: StateInline, silent: bool) -> bool:
     return bool(found)
 
 
-def _keep_list_numbers(state: StateCore) -> None:
+def _mark_blocks(state: StateCore) -> None:
+    """A list keeps its numbers, and each block runs in the direction of its own script."""
     for token in state.tokens:
+        if token.nesting == 1 and token.level == 0:
+            token.attrSet("dir", "auto")
         if token.type == "list_item_open" and token.info:
             token.attrSet("value", token.info)
 
@@ -33,7 +36,7 @@ def _keep_list_numbers(state: StateCore) -> None:
 parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
 parser.disable(["image", "link", "reference", "autolink", "entity", "escape"])
 parser.inline.ruler.before("emphasis", "operators", _keep_operators)
-parser.core.ruler.push("list_numbers", _keep_list_numbers)
+parser.core.ruler.push("blocks", _mark_blocks)
 register = template.Library()
 
 

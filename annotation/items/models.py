@@ -13,6 +13,7 @@ class Field(models.Model):
     project = models.ForeignKey("annotation.Project", models.CASCADE, related_name="fields")
     name = models.CharField(max_length=200)
     shown = models.BooleanField()
+    system_of = models.CharField(max_length=200, blank=True)  # for metadata: it names the system that wrote this field
 
     class Meta:
         ordering = ["pk"]

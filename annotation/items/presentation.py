@@ -1,6 +1,5 @@
 """What a rater is shown of an item. People's pages and judges' prompts are both built from this."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,16 +7,10 @@ from typing import Any
 
 from django.utils.text import Truncator
 
-from annotation.models import CriterionVersion, Item
+from annotation.items.transcripts import Turn, as_json, parsed, read_turns
+from annotation.models import Item
 
 SIDES = ("A", "B")
-
-
-@dataclass(frozen=True)
-class Turn:
-    role: str
-    text: str
-    extra: str  # tool calls and anything else in the message, as JSON
 
 
 @dataclass(frozen=True)
@@ -34,49 +27,41 @@ class Part:
     def is_answer(self) -> bool:
         return self.name.lower() in ("answer", "response", "reply", "output", "completion", "assistant")
 
-    @property
-    def is_text(self) -> bool:
-        return not isinstance(self.value, list | dict)
+    @cached_property
+    def structure(self) -> Any:
+        """The list or object, if it is one. In a CSV file that comes as text."""
+        if isinstance(self.value, str):
+            return parsed(self.value)
+        return self.value if isinstance(self.value, list | dict) else None
+
+    @cached_property
+    def turns(self) -> list[Turn]:
+        return read_turns(self.structure)
 
     @property
     def text(self) -> str:
-        return self.value if isinstance(self.value, str) else json.dumps(self.value, ensure_ascii=False, indent=2)
+        return self.value if isinstance(self.value, str) else as_json(self.value)
+
+    @property
+    def plain(self) -> str:
+        return "\n".join(f"{turn.role}: {turn.text}" for turn in self.turns) or self.text
 
     @property
     def excerpt(self) -> str:
         """The start of the text or, in a transcript, of the last message."""
-        return Truncator(self.turns[-1].text if self.turns else self.text).chars(240)
-
-    @cached_property
-    def turns(self) -> list[Turn]:
-        """The messages, if the value is a chat transcript."""
-        if isinstance(self.value, list) and all(isinstance(m, dict) and "role" in m for m in self.value):
-            return [_turn(message) for message in self.value]
-        return []
+        return Truncator((self.turns[-1].text if self.turns else self.text)[:1000]).chars(240)
 
 
-def blind_pair(criteria: Sequence[CriterionVersion]) -> list[str]:
-    """The two fields to show as A and B in either order, if comparing them is all that these criteria do.
-
-    Any other criterion may speak of the fields by name, so then they keep their names and their places.
-    """
-    pair: list[str] = criteria[0].compare
-    return pair if all(criterion.compare == pair for criterion in criteria) else []
-
-
-def present(item: Item, fields: Sequence[str], *, pair: Sequence[str] = (), swapped: bool = False) -> list[Part]:
-    values = item.values
+def present(
+    item: Item, fields: Sequence[str], *, pair: Sequence[str] = (), swapped: bool = False, named: bool = False
+) -> list[Part]:
+    """A pair comes last, as A and B unless it is `named`."""
+    values, order = item.values, pair[::-1] if swapped else pair
     parts = [Part(name, values[name]) for name in fields if name in values and name not in pair]
-    sides = zip(SIDES, pair[::-1] if swapped else pair, strict=False)
+    sides = zip(order if named else SIDES, order, strict=False)
     return parts + [Part(side, values.get(name, ""), paired=True) for side, name in sides]
 
 
 def other_side(position: int) -> int:
     """A pairwise level, as it is with the two fields swapped. A tie stays a tie."""
     return 1 - position if position < 2 else position
-
-
-def _turn(message: dict[str, Any]) -> Turn:
-    rest = {key: value for key, value in message.items() if key != "role" and value is not None}
-    text = rest.pop("content") if isinstance(rest.get("content"), str) else ""
-    return Turn(str(message["role"]), text, json.dumps(rest, ensure_ascii=False, indent=2) if rest else "")

@@ -16,9 +16,13 @@ def items_with_text(project: Project) -> QuerySet[Item]:
 
 
 def check_ready_to_rate(project: Project, criteria: Sequence[CriterionVersion]) -> None:
-    shown = shown_fields(project)
     if not items_with_text(project).exists():
         raise Refusal("There is no item text for a rater to read. Import items first.")
+    check_pairs(project, criteria)
+
+
+def check_pairs(project: Project, criteria: Sequence[CriterionVersion]) -> None:
+    shown = shown_fields(project)
     for criterion in criteria:
         if missing := [name for name in criterion.compare if name not in shown]:
             raise Refusal(

@@ -1,35 +1,51 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
 
 from annotation.items.actions import choose_shown_fields
+from annotation.items.filter_form import FilterForm
 from annotation.items.presentation import present
+from annotation.items.queries import shown_fields
+from annotation.items.search import find_items
+from annotation.labels.viewing import note_seen
+from annotation.models import Flag, Rater, Role, Ruling
 from annotation.projects.access import LEADS, READERS, ProjectRequest, project_page
-from annotation.text import storable
 from annotation.web import refusals_as_messages
 
 
 @project_page(READERS)
 def items(request: ProjectRequest) -> HttpResponse:
-    project, wanted = request.project, storable(request.GET.get("id", "").strip())
-    fields = list(project.fields.all())
-    columns = [field.name for field in fields if field.shown][-3:]
-    found = project.items.filter(key__icontains=wanted) if wanted else project.items.all()
-    page = Paginator(found.order_by("pk"), 25).get_page(request.GET.get("page"))
+    project, is_lead = request.project, request.role == Role.LEAD
+    form = FilterForm(request.GET, project=project, with_metadata=is_lead)
+    found = find_items(project, project.items.all(), form.read(), with_metadata=is_lead) if form.is_valid() else []
+    page = Paginator(found, 25).get_page(request.GET.get("page"))
+    ids, columns = list(page), shown_fields(project)[-2:]
+    if form.cleaned_data.get("label"):
+        note_seen(request.user, ids)
+    by_people = Q(annotations__counts=True, annotations__rater__kind=Rater.Kind.HUMAN)
+    rulings = Ruling.objects.filter(item=OuterRef("pk"), stands=True)
+    shown = project.items.filter(pk__in=ids).annotate(
+        people=Count("annotations__rater", filter=by_people, distinct=True),
+        flagged=Exists(Flag.objects.filter(item=OuterRef("pk"), resolved_by=None)),
+        ruled=Exists(rulings),
+        gold=Exists(rulings.filter(gold=True)),
+    )
     rows = []
-    for item in page:
+    for item in shown.order_by("pk"):
         parts = {part.name: part.excerpt for part in present(item, columns)}
         rows.append((item, [parts.get(name, "") for name in columns]))
-    context = {"page": page, "rows": rows, "columns": columns, "fields": fields, "wanted": wanted}
-    return render(request, "items/items.html", context)
+    return render(request, "items/items.html", {"page": page, "rows": rows, "columns": columns, "form": form})
 
 
-@require_POST
 @project_page(LEADS)
 def fields(request: ProjectRequest) -> HttpResponse:
+    project, known = request.project, list(request.project.fields.all())
+    if request.method != "POST":
+        return render(request, "items/fields.html", {"fields": known})
+    systems = {field.name: request.POST.get(f"system-{field.pk}", "") for field in known}
     with refusals_as_messages(request):
-        choose_shown_fields(project=request.project, shown=request.POST.getlist("shown"), actor=request.user)
+        choose_shown_fields(project=project, shown=request.POST.getlist("shown"), systems=systems, actor=request.user)
         messages.success(request, "Saved which fields raters see.")
-    return redirect("items", request.project.slug)
+    return redirect("fields", project.slug)

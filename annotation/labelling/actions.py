@@ -1,16 +1,20 @@
 """What an annotator does."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
 
 from annotation.errors import Refusal
-from annotation.items.presentation import blind_pair, other_side
 from annotation.labelling.queries import own_assignments, own_labels
-from annotation.models import Annotation, Assignment, CriterionVersion, Project, User
+from annotation.labelling.sheet import Sheet
+from annotation.models import Annotation, Assignment, CriterionVersion, Project, Round, Standing, User
 from annotation.projects.writing import lock
-from annotation.rounds.reserving import has_seen_labels, release, reserve_in, reserve_next
+from annotation.rounds.policies import apply_policy
+from annotation.rounds.reserving import HOLD, has_seen_labels, release, reserve_next
+from annotation.rubrics.queries import pooled
 from annotation.text import storable
 
 LONGEST_RATIONALE = 10_000
@@ -20,20 +24,25 @@ State = Assignment.State
 class Withdrawn(Refusal):
     """The item is no longer this person's to answer, so trying again will not help."""
 
+    def __init__(self, why: str) -> None:
+        super().__init__(f"Your last answer was not saved: {why}.")
+
 
 @dataclass(frozen=True)
 class Answer:
-    level: int | None  # as it was shown to this person; None for "does not apply"
+    level: int | None  # None for "does not apply", and for a note
     rationale: str = ""
 
 
-def _is_swapped(assignment: Assignment, criteria: Sequence[CriterionVersion]) -> bool:
-    return assignment.swapped and bool(blind_pair(criteria))
+@dataclass(frozen=True)
+class Sent:
+    """What comes with the answers."""
 
-
-def as_shown(assignment: Assignment, criteria: Sequence[CriterionVersion], level: int | None) -> int | None:
-    """Convert between a level as stored and as shown, either way. They differ where a pair was swapped."""
-    return other_side(level) if level is not None and _is_swapped(assignment, criteria) else level
+    assignment: int
+    rubric: int = 0  # the version that the form showed
+    revision: int = 0
+    seconds: float = 0
+    flag: str | None = None  # a note for the lead, which may be empty
 
 
 @transaction.atomic
@@ -44,51 +53,61 @@ def next_item(*, project: Project, user: User) -> Assignment | None:
 
 @transaction.atomic
 def submit(
-    *,
-    project: Project,
-    user: User,
-    assignment_id: int,
-    criteria: Sequence[CriterionVersion],
-    answers: Mapping[int, Answer],
+    *, project: Project, user: User, sent: Sent, answer: Callable[[Sheet], Mapping[int, Answer]]
 ) -> Assignment | None:
-    """Store an answer for each criterion version, and return the next item.
+    """Store an answer for each of the sheet's criterion versions, and return the next item.
 
     A changed answer keeps the earlier one, and sending the same answers again changes nothing.
     """
-    _check(criteria, answers)
     lock(project)
-    assignment = _answerable(project, user, assignment_id)
-    seat, first_time = assignment.seat, assignment.state == State.HELD
+    mine = own_assignments(project, user).select_related("item", "seat__round")
+    assignment = mine.filter(pk=sent.assignment).exclude(state=State.SKIPPED).first()
+    if assignment is None:
+        raise Withdrawn("you skipped that item, or it has gone to someone else")
+    assignment.seat.round.project, first_time = project, assignment.state == State.HELD
+    if first_time and assignment.rubric < sent.rubric <= project.rubric:
+        assignment.rubric = sent.rubric
+    sheet = Sheet.of(assignment, assignment.rubric)
+    answers = _checked(sheet, answer(sheet))
     earlier = {} if first_time else own_labels(assignment)
-    labels = []
-    for version in criteria:
-        answer, old = answers[version.pk], earlier.get(version.pk)
-        level, rationale = as_shown(assignment, criteria, answer.level), storable(answer.rationale.strip())
-        if old and (old.level, old.rationale) == (level, rationale):
-            continue
-        if old:
-            Annotation.objects.filter(pk=old.pk).update(current=False)
-        label = Annotation(item_id=assignment.entry.item_id, rater_id=seat.rater_id, batch_id=seat.round.batch_id)
-        label.version, label.level, label.rationale = version, level, rationale
-        label.state = Annotation.State.NOT_APPLICABLE if level is None else Annotation.State.SCORED
-        label.swapped = _is_swapped(assignment, criteria)
-        labels.append(label)
-    Annotation.objects.bulk_create(labels)
-    if not first_time:
-        return reserve_next(project, user)
-    assignment.state = State.DONE
-    assignment.save(update_fields=["state"])
-    for tally in (seat, seat.round):
-        tally.done += 1
-        tally.save(update_fields=["done"])
-    return reserve_in(seat, user) or reserve_next(project, user)
+    changed = [version for version in sheet.criteria if _differs(version, answers[version.pk], earlier.get(version.pk))]
+    if changed or first_time:
+        _store(assignment, sheet, {version: answers[version.pk] for version in changed}, _standing(user, assignment))
+    _set_flag(assignment, sent.flag)
+    _finish(assignment, sent)
+    if changed:
+        apply_policy(assignment, sheet.criteria)
+    return reserve_next(project, user)
+
+
+def save_draft(*, project: Project, user: User, sent: Sent, changing: bool, typed: Mapping[str, list[str]]) -> bool:
+    """Keep the form as it stands, unless a later state of it has arrived. False if the item is no longer theirs."""
+    mine = own_assignments(project, user).filter(pk=sent.assignment)
+    draft = {storable(name): [storable(value) for value in values] for name, values in typed.items()}
+    # The conditions stand on the updated row itself, so that they are checked again after a wait for a submit.
+    current = Assignment.objects.filter(
+        pk__in=mine.values("pk"), revision__lt=sent.revision, state=State.DONE if changing else State.HELD
+    )
+    rubric = F("rubric") if changing else min(sent.rubric, project.rubric)
+    saved = current.filter(rubric__lte=sent.rubric).update(
+        draft=draft, revision=sent.revision, rubric=rubric, held_until=timezone.now() + HOLD
+    )
+    return bool(saved) or mine.exists()
 
 
 @transaction.atomic
-def skip(*, project: Project, user: User, assignment_id: int) -> Assignment | None:
+def skip(*, project: Project, user: User, sent: Sent) -> Assignment | None:
+    """Leave an item to others or, if it has been answered, leave the answer as it is."""
     lock(project)
-    if held := own_assignments(project, user).filter(pk=assignment_id, state=State.HELD).first():
-        release(held, skipped=True)
+    assignment = own_assignments(project, user).filter(pk=sent.assignment).select_related("seat__round").first()
+    if assignment and assignment.state == State.HELD:
+        if assignment.seat.round.is_calibration:
+            raise Refusal("Everyone scores every item of a calibration round. Flag it, if something is wrong with it.")
+        _set_flag(assignment, sent.flag)
+        release(assignment, skipped=True)
+    elif assignment:
+        assignment.draft, assignment.revision = None, max(assignment.revision, sent.revision)
+        assignment.save(update_fields=["draft", "revision"])
     return reserve_next(project, user)
 
 
@@ -98,24 +117,83 @@ def take_skipped_again(*, project: Project, user: User) -> None:
     own_assignments(project, user).filter(state=State.SKIPPED).delete()
 
 
-def _check(criteria: Sequence[CriterionVersion], answers: Mapping[int, Answer]) -> None:
-    for version in criteria:
-        answer = answers.get(version.pk)
+def _checked(sheet: Sheet, answers: Mapping[int, Answer]) -> dict[int, Answer]:
+    checked = {}
+    for version in sheet.criteria:
+        answer = answers.get(version.pk, Answer(None) if version.is_note else None)
         if answer is None:
             raise Refusal(f"Pick a level for {version.name}, or say that it does not apply.")
-        if answer.level is not None and not 0 <= answer.level < len(version.level_specs):
+        if answer.level is not None and not version.allows(answer.level):
             raise Refusal(f"That is not a level of {version.name}.")
         if len(answer.rationale) > LONGEST_RATIONALE:
             raise Refusal(f"The reason for {version.name} is over the limit of {LONGEST_RATIONALE:,} characters.")
+        if sheet.needs_rationale(version) and not answer.rationale.strip():
+            raise Refusal(f"{version.name} needs {'a note' if version.is_note else 'a reason'}.")
+        checked[version.pk] = Answer(answer.level, storable(answer.rationale.strip()))
+    return checked
 
 
-def _answerable(project: Project, user: User, assignment_id: int) -> Assignment:
-    mine = own_assignments(project, user).select_related("entry", "seat__round__batch")
-    assignment = mine.filter(pk=assignment_id).first()
-    if assignment is None or assignment.state == State.SKIPPED:
-        raise Withdrawn("Your last answer was not saved: you skipped that item, or it has gone to someone else.")
-    if assignment.seat.round.closed_at:
-        raise Withdrawn("Your last answer was not saved: the lead has closed that round.")
-    if has_seen_labels(user, assignment):
-        raise Withdrawn("Your last answer was not saved: you have seen other labels on that item, so it is not blind.")
-    return assignment
+def _differs(version: CriterionVersion, answer: Answer, old: Annotation | None) -> bool:
+    if old is None:
+        return bool(answer.rationale) or not version.is_note
+    return (old.level, old.rationale) != (answer.level, answer.rationale)
+
+
+def _standing(user: User, assignment: Assignment) -> str:
+    """That of the labels which this person gives now, if they still may."""
+    seat = assignment.seat
+    if seat.round.is_closed:
+        raise Withdrawn("the lead has closed that round")
+    if not seat.active:
+        raise Withdrawn("the lead has taken you off that round")
+    if seat.sees_results:
+        raise Withdrawn("the answers of that round have been revealed")
+    if not has_seen_labels(user, assignment):
+        return assignment.standing
+    if seat.round.standing == Standing.BLIND:
+        raise Withdrawn("you have seen other labels on that item, so it is not blind")
+    return Standing.INFORMED if seat.round.is_calibration else assignment.standing
+
+
+def _store(assignment: Assignment, sheet: Sheet, answers: Mapping[CriterionVersion, Answer], standing: str) -> None:
+    where = {"item_id": assignment.item_id, "rater_id": assignment.seat.rater_id}
+    batch, labels = assignment.seat.round.batch_id, []
+    if assignment.state == State.DONE:
+        Annotation.objects.filter(**where, batch=batch, version__in=answers).update(replaced=True, counts=False)
+    for version, answer in answers.items():
+        label = Annotation(**where, batch_id=batch, version=version, **vars(answer))
+        label.swapped = sheet.turns(version) if version.compare else sheet.swapped
+        label.state = "note" if version.is_note else "not_applicable" if answer.level is None else "scored"
+        label.standing = Standing.INFORMED if assignment.item.key in version.example_items else standing
+        label.counts = label.standing == Standing.BLIND
+        if answer.rationale or not version.is_note:
+            labels.append(label)
+    if blind := [label.version for label in labels if label.counts]:
+        Annotation.objects.filter(**where, version__in=pooled(blind), counts=True).update(counts=False)
+    Annotation.objects.bulk_create(labels)
+
+
+def _set_flag(assignment: Assignment, note: str | None) -> None:
+    if note is None and assignment.state == State.HELD:
+        return
+    own = assignment.seat.flags.filter(item=assignment.item_id)
+    if note is None:
+        own.filter(resolved_by=None).delete()
+    elif not own.filter(note=(note := storable(note.strip()[:LONGEST_RATIONALE]))).exists():
+        own.filter(resolved_by=None).delete()
+        assignment.seat.flags.create(item_id=assignment.item_id, note=note)
+
+
+def _finish(assignment: Assignment, sent: Sent) -> None:
+    seat, now = assignment.seat, timezone.now()
+    if assignment.state == State.HELD:
+        assignment.state, assignment.done_at = State.DONE, now
+        if assignment.entry_id:
+            seat.done += 1
+            Round.objects.filter(pk=seat.round_id).update(done=F("done") + 1)
+        else:
+            seat.checks_done += 1
+        seat.save(update_fields=["done", "checks_done"])
+    assignment.draft, assignment.revision = None, max(assignment.revision, sent.revision)
+    assignment.seconds = max(assignment.seconds, min(sent.seconds, (now - assignment.given_at).total_seconds()))
+    assignment.save(update_fields=["state", "done_at", "rubric", "draft", "revision", "seconds"])

@@ -1,3 +1,5 @@
+"""The labelling page."""
+
 from typing import Any
 
 from django.http import HttpResponse
@@ -5,51 +7,72 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
 from annotation.errors import Refusal
-from annotation.items.presentation import blind_pair, present
 from annotation.items.queries import shown_fields
 from annotation.labelling import actions
-from annotation.labelling.form import questions, read_answers
-from annotation.labelling.queries import own_assignments, own_labels, own_total
-from annotation.models import Assignment, CriterionVersion
+from annotation.labelling.form import Typed, as_typed, first, questions, read_answers
+from annotation.labelling.queries import own_assignments, own_labels, own_progress, own_seats, why_waiting
+from annotation.labelling.sheet import Sheet
+from annotation.models import Assignment, Round
 from annotation.projects.access import LABELLERS, ProjectRequest, project_page
-from annotation.rounds.reserving import held_by_others
-from annotation.rubrics.queries import current_criteria
+from annotation.rounds.reserving import at_daily_cap
+from annotation.rubrics.queries import rubric_at
 from annotation.web import whole_number
 
 State = Assignment.State
+IN_A_DRAFT = ("level-", "reason-", "flag", "milliseconds")
+TEXT = "text/plain; charset=utf-8"
 
 
 @project_page(LABELLERS)
 def label(request: ProjectRequest) -> HttpResponse:
     """GET gives the next item. POST saves an answer, or skips, and gives the next item in the same reply."""
-    project, user, criteria = request.project, request.user, current_criteria(request.project)
+    project, user = request.project, request.user
     if request.method != "POST":
-        return _show(request, actions.next_item(project=project, user=user), criteria)
-    pk, notice = whole_number(request.POST.get("assignment")), ""
+        return _show(request, actions.next_item(project=project, user=user))
+    typed, notice = dict(request.POST.lists()), ""
     try:
-        if "skip" in request.POST:
-            upcoming = actions.skip(project=project, user=user, assignment_id=pk)
+        if "skip" in typed:
+            upcoming = actions.skip(project=project, user=user, sent=_sent(typed))
         else:
-            answers = read_answers(criteria, request.POST.dict())
-            upcoming = actions.submit(project=project, user=user, assignment_id=pk, criteria=criteria, answers=answers)
+            upcoming = actions.submit(
+                project=project, user=user, sent=_sent(typed), answer=lambda sheet: read_answers(sheet, typed)
+            )
     except actions.Withdrawn as refusal:
         upcoming, notice = actions.next_item(project=project, user=user), str(refusal)
     except Refusal as refusal:
-        return HttpResponse(str(refusal), content_type="text/plain; charset=utf-8", status=422)
-    return _show(request, upcoming, criteria, notice=notice)
+        return HttpResponse(str(refusal), content_type=TEXT, status=422)
+    if not notice and 0 < _sent(typed).rubric < project.rubric:
+        notice = "The lead has changed the rubric. Your last answer stands under the version that you gave it in."
+    return _show(request, upcoming, notice=notice)
+
+
+@require_POST
+@project_page(LABELLERS)
+def draft(request: ProjectRequest) -> HttpResponse:
+    typed = dict(request.POST.lists())
+    kept = {name: values for name, values in typed.items() if name.startswith(IN_A_DRAFT)}
+    if actions.save_draft(
+        project=request.project, user=request.user, sent=_sent(typed), changing="changing" in typed, typed=kept
+    ):
+        return HttpResponse(status=204)
+    return HttpResponse("This item has gone to someone else, so an answer cannot be saved.", TEXT, status=410)
 
 
 @require_GET
 @project_page(LABELLERS)
 def back(request: ProjectRequest) -> HttpResponse:
-    """The item that this person answered before the given one, to change the answer."""
-    project, user, criteria = request.project, request.user, current_criteria(request.project)
-    done = own_assignments(project, user).filter(state=State.DONE, seat__round__closed_at=None)
-    before = whole_number(request.GET.get("before"))
-    if previous := (done.filter(pk__lt=before) if before else done).order_by("pk").last():
-        return _show(request, previous, criteria)
+    """An earlier answer, to change it: the one named `to`, or the last one `before` the given one."""
+    project, user = request.project, request.user
+    seats = [
+        seat for seat in own_seats(project, user) if seat.active and not (seat.round.is_closed or seat.sees_results)
+    ]
+    done = Assignment.objects.filter(seat__in=seats, state=State.DONE).select_related("item", "seat__round__batch")
+    to, before = (whole_number(request.GET.get(name)) for name in ("to", "before"))
+    wanted = done.filter(pk=to) if to else done.filter(pk__lt=before) if before else done
+    if previous := wanted.order_by("pk").last():
+        return _show(request, previous)
     shown = done.filter(pk=before).first() or actions.next_item(project=project, user=user)
-    return _show(request, shown, criteria, notice="There is no earlier answer to go back to.")
+    return _show(request, shown, notice="There is no earlier answer that can still be changed.")
 
 
 @require_POST
@@ -59,36 +82,60 @@ def skipped(request: ProjectRequest) -> HttpResponse:
     return redirect("label", request.project.slug)
 
 
-def _show(
-    request: ProjectRequest, assignment: Assignment | None, criteria: list[CriterionVersion], *, notice: str = ""
-) -> HttpResponse:
-    context = _item(request, assignment, criteria) if assignment else _nothing_left(request)
-    if "HX-Request" in request.headers:
-        return render(request, "labelling/_work.html", {**context, "notice": notice, "is_fragment": True})
-    return render(request, "labelling/label.html", {**context, "notice": notice})
+def _sent(typed: Typed) -> actions.Sent:
+    assignment, rubric, revision, milliseconds = (
+        whole_number(first(typed, name)) for name in ("assignment", "rubric", "revision", "milliseconds")
+    )
+    flag = first(typed, "flag-note") if "flag" in typed else None
+    return actions.Sent(assignment, min(rubric, 2**30), min(revision, 2**30), milliseconds / 1000, flag)
 
 
-def _item(request: ProjectRequest, assignment: Assignment, criteria: list[CriterionVersion]) -> dict[str, Any]:
-    changing = assignment.state == State.DONE
-    answers = {
-        version: actions.Answer(actions.as_shown(assignment, criteria, label.level), label.rationale)
-        for version, label in (own_labels(assignment) if changing else {}).items()
-    }
-    fields, pair = shown_fields(request.project), blind_pair(criteria)
+def _show(request: ProjectRequest, assignment: Assignment | None, *, notice: str = "") -> HttpResponse:
+    context = (_item(request, assignment) if assignment else _nothing_left(request)) | {"notice": notice}
+    if "HX-Request" not in request.headers:
+        return render(request, "labelling/label.html", context)
+    shown_before = whole_number(request.POST.get("rubric") or request.GET.get("rubric"))
+    return render(request, "labelling/_work.html", context | {"is_fragment": True, "rubric_before": shown_before})
+
+
+def _item(request: ProjectRequest, assignment: Assignment) -> dict[str, Any]:
+    """An item stays under its rubric version once work on it has begun."""
+    project, changing = request.project, assignment.state == State.DONE
+    sheet = Sheet.of(assignment, assignment.rubric if changing or assignment.draft else project.rubric)
+    typed = assignment.draft or (_as_answered(assignment, sheet) if changing else {})
     return {
         "assignment": assignment,
+        "round": assignment.seat.round,
         "changing": changing,
-        "total": own_total(assignment),
-        "parts": present(assignment.entry.item, fields, pair=pair, swapped=assignment.swapped),
-        "questions": questions(criteria, answers),
+        "rubric": sheet.rubric,
+        "guidelines": (project if sheet.rubric == project.rubric else rubric_at(project, sheet.rubric)).guidelines,
+        "progress": own_progress(assignment.seat),
+        "parts": sheet.parts(assignment.item, shown_fields(project)),
+        "questions": questions(sheet, typed),
+        "has_examples": any(level.examples for version in sheet.criteria for level in version.levels),
+        "flagged": "flag" in typed,
+        "flag_note": first(typed, "flag-note"),
+        "milliseconds": whole_number(first(typed, "milliseconds")) or round(1000 * assignment.seconds),
     }
+
+
+def _as_answered(assignment: Assignment, sheet: Sheet) -> Typed:
+    flag = assignment.seat.flags.filter(item=assignment.item_id, resolved_by=None).first()
+    return as_typed(sheet, own_labels(assignment)) | ({"flag": ["on"], "flag-note": [flag.note]} if flag else {})
 
 
 def _nothing_left(request: ProjectRequest) -> dict[str, Any]:
-    mine = own_assignments(request.project, request.user).filter(seat__round__closed_at=None)
+    project, user = request.project, request.user
+    seats = own_seats(project, user)
+    live = [seat for seat in seats if seat.active and not seat.round.is_closed]
+    unfinished = [seat for seat in live if not seat.round.complete]
     return {
-        "done": mine.filter(state=State.DONE).count(),
-        "skipped": mine.filter(state=State.SKIPPED, entry__free__gt=0).count(),
-        "held": held_by_others(request.project, request.user),
-        "any_round": request.project.rounds.filter(closed_at=None).exists(),
+        "rubric": project.rubric,
+        "guidelines": project.guidelines,
+        "capped": at_daily_cap(project, user),
+        "done": sum(own_progress(seat).done for seat in live),
+        "skipped": own_assignments(project, user).filter(seat__in=unfinished, state=State.SKIPPED).count(),
+        "reasons": [reason for seat in live for reason in why_waiting(seat, user)],
+        "results": next((seat.round for seat in seats if seat.sees_results), None),
+        "any_round": project.rounds.exclude(state=Round.State.CLOSED).exists(),
     }

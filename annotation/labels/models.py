@@ -21,6 +21,9 @@ class Rater(models.Model):
             models.UniqueConstraint(fields=["project", "user"], name="one_rater_per_account"),
         ]
 
+    def __str__(self) -> str:
+        return self.name
+
 
 class Batch(models.Model):
     """Where labels came from."""
@@ -36,13 +39,25 @@ class Batch(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
 
+class Standing(models.TextChoices):
+    """How a label came to be given. Only blind ones count in the statistics; the rest belong to their round."""
+
+    BLIND = "blind"
+    CALIBRATION = "calibration"
+    REVIEW = "review"
+    CHECK = "check", "Hidden check"
+    TIE_BREAK = "tie_break", "Tie-break"
+    INFORMED = "informed", "Not blind"
+
+
 class Annotation(models.Model):
-    """One rater's answer on one criterion. A change adds a row, and the earlier one stays with `current` off."""
+    """One rater's answer on one criterion. A change adds a row, and the earlier one stays, marked `replaced`."""
 
     class State(models.TextChoices):
         SCORED = "scored"
         NOT_APPLICABLE = "not_applicable", "Does not apply"
         FAILED = "failed"
+        NOTE = "note"  # its text is the rationale
 
     item = models.ForeignKey("annotation.Item", models.CASCADE, related_name="annotations")
     version = models.ForeignKey("annotation.CriterionVersion", models.RESTRICT, db_index=False)
@@ -50,16 +65,18 @@ class Annotation(models.Model):
     batch = models.ForeignKey(Batch, models.RESTRICT, db_index=False)
     replicate = models.PositiveSmallIntegerField(default=1)
     state = models.CharField(max_length=14, choices=State)
-    level = models.PositiveSmallIntegerField(null=True)  # a position in the version's levels
+    level = models.PositiveIntegerField(null=True)  # an answer, as CriterionVersion describes it
     rationale = models.TextField(blank=True)
     swapped = models.BooleanField(db_default=False, default=False)  # whether this rater's "A" was a pair's second field
-    current = models.BooleanField(default=True)
+    standing = models.CharField(max_length=11, choices=Standing, db_default="blind", default=Standing.BLIND)
+    replaced = models.BooleanField(db_default=False, default=False)
+    counts = models.BooleanField(default=True)  # this rater's last blind label on the item, within its pool
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["version", "rater", "item", "replicate"], condition=models.Q(current=True), name="one_label"
+                fields=["version", "rater", "item", "replicate"], condition=models.Q(counts=True), name="one_label"
             ),
             models.CheckConstraint(
                 condition=models.Q(state="scored", level__isnull=False)
@@ -70,12 +87,12 @@ class Annotation(models.Model):
 
     @property
     def shown_as_a(self) -> str:
-        """The field that this rater's reason calls A, where that is not the first of the pair."""
-        return str(self.version.compare[1]) if self.swapped else ""
+        """The field that this rater saw first, and may call A, where that is not the first of the pair."""
+        return self.version.second_of_pair if self.swapped else ""
 
     @property
     def answer(self) -> str:
-        return self.get_state_display() if self.level is None else str(self.version.levels[self.level])
+        return self.get_state_display() if self.level is None else self.version.in_words(self.level)
 
 
 class Sighting(models.Model):

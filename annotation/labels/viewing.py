@@ -11,6 +11,8 @@ from django.utils import timezone
 from annotation.models import Annotation, Criterion, CriterionVersion, Item, Project, Rater, Sighting, User
 from annotation.projects.writing import log
 
+COUNTING = Q(counts=True)
+
 
 def sealed(project: Project) -> Q:
     """The items on which no page may set a judge's label beside a person's."""
@@ -18,18 +20,18 @@ def sealed(project: Project) -> Q:
 
 
 def view_labels(
-    *, project: Project, items: Collection[int], viewer: User, with_judges: bool
+    *, project: Project, items: Collection[int], viewer: User, with_judges: bool, which: Q = COUNTING
 ) -> dict[tuple[int, int], list[Annotation]]:
-    """Current labels by item id and criterion version id: people first, then judges where the seal allows."""
+    """Labels by item id and pool of criterion versions: people first, then judges where the seal allows."""
     visible = Q(rater__kind=Rater.Kind.HUMAN)
     if with_judges:
         visible |= Q(item__in=project.items.filter(pk__in=items).exclude(sealed(project)))
-    rows = Annotation.objects.filter(visible, item__in=items, current=True).select_related("rater", "version")
-    labels = sorted(rows, key=lambda label: (label.rater.kind, label.rater.name, label.replicate))
+    rows = Annotation.objects.filter(visible, which, item__in=items).select_related("rater", "version", "batch")
+    labels = sorted(rows, key=lambda label: (label.rater.kind, label.rater.name, label.replicate, label.pk))
     _note_sightings(viewer, labels)
     cells = defaultdict(list)
     for label in labels:
-        cells[label.item_id, label.version_id].append(label)
+        cells[label.item_id, label.version.pool].append(label)
     mixed = [cell[0].version for cell in cells.values() if cell[0].rater.kind != cell[-1].rater.kind]
     note_comparison(mixed)
     return cells
@@ -42,11 +44,17 @@ def view_judges_label(*, project: Project, pk: int, viewer: User) -> Annotation:
     return label
 
 
-def _note_sightings(viewer: User, labels: Iterable[Annotation]) -> None:
-    seen = {(x.item_id, x.rater.kind == Rater.Kind.JUDGE) for x in labels if x.rater.user_id != viewer.pk}
-    known = Sighting.objects.filter(user=viewer, item__in={item for item, _ in seen}).values_list("item", "of_judges")
-    new = [Sighting(user=viewer, item_id=item, of_judges=judges) for item, judges in seen - set(known)]
+def note_seen(viewer: User, items: Collection[int], *, of_judges: bool = False) -> None:
+    """For a page that gives away what others said of these items without showing a label, as a gold answer does."""
+    known = Sighting.objects.filter(user=viewer, item__in=items, of_judges=of_judges).values_list("item", flat=True)
+    new = [Sighting(user=viewer, item_id=item, of_judges=of_judges) for item in set(items) - set(known)]
     Sighting.objects.bulk_create(new, ignore_conflicts=True)
+
+
+def _note_sightings(viewer: User, labels: Collection[Annotation]) -> None:
+    for kind in Rater.Kind:
+        seen = {label.item_id for label in labels if label.rater.kind == kind and label.rater.user_id != viewer.pk}
+        note_seen(viewer, seen, of_judges=kind == Rater.Kind.JUDGE)
 
 
 def note_comparison(versions: Iterable[CriterionVersion]) -> None:

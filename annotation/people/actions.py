@@ -10,7 +10,9 @@ from django.utils import timezone
 
 from annotation.errors import Refusal, counted, quoted
 from annotation.models import Link, Project, Role, User
+from annotation.projects.access import LABELLERS
 from annotation.projects.writing import lock, log
+from annotation.rounds.actions import leave_rounds
 
 LINK_LIFE = timedelta(days=7)
 SPENT = "This link has been used, or has expired."
@@ -95,6 +97,8 @@ def set_role(*, project: Project, user: User, role: str | None, actor: User | No
         if user == actor:
             raise Refusal("Ask another lead to change your own role.")
         project.links.all().delete()  # A former lead may have kept one, and could let themselves back in.
+    if role not in LABELLERS:
+        leave_rounds(project, user)
     if role is None:
         project.memberships.filter(user=user).delete()
     else:

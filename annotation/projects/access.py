@@ -33,6 +33,11 @@ def projects_of(user: User) -> QuerySet[Any]:
     return Project.objects.filter(memberships__user=user).annotate(role=F("memberships__role"))
 
 
+def labellers(project: Project, *, with_leads: bool = True) -> QuerySet[User]:
+    roles = LABELLERS if with_leads else [Role.ANNOTATOR]
+    return User.objects.filter(memberships__project=project, memberships__role__in=roles).order_by("username")
+
+
 def may_create_projects(user: User) -> bool:
     return user.is_superuser or user.memberships.filter(role=Role.LEAD).exists()
 

@@ -29,3 +29,11 @@ def set_expertise(*, project: Project, expertise: str, actor: User) -> None:
     if project.epsilon != before:
         project.save(update_fields=["expertise"])
         log(project, actor, "epsilon", f"Changed ε from {before} to {project.epsilon}.")
+
+
+@transaction.atomic
+def set_pace(*, project: Project, sitting_minutes: int, daily_cap: int, time_zone: str, actor: User) -> None:
+    pace = {"sitting_minutes": sitting_minutes, "daily_cap": daily_cap, "time_zone": time_zone}
+    if Project.objects.filter(pk=project.pk).exclude(**pace).update(**pace):
+        sitting = f"{sitting_minutes} minutes" if sitting_minutes else "no limit"
+        log(project, actor, "pace", f"Set a sitting to {sitting}, and the daily cap to {daily_cap or 'none'}.")

@@ -13,6 +13,10 @@ class Project(models.Model):
     slug = models.SlugField(max_length=60, unique=True)
     title = models.CharField(max_length=200)
     guidelines = models.TextField(blank=True)
+    rubric = models.PositiveIntegerField(default=0)  # the number of its latest version, which the two above come from
+    sitting_minutes = models.PositiveSmallIntegerField(default=45)  # 0: no break is suggested
+    daily_cap = models.PositiveIntegerField(default=0)  # answers a person; 0: none
+    time_zone = models.CharField(max_length=64, default="UTC")  # where the day of that cap begins
     expertise = models.CharField(max_length=10, choices=Expertise, default=Expertise.CROWD)
     unsealed_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)

@@ -1,3 +1,5 @@
+from zoneinfo import available_timezones
+
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
@@ -6,11 +8,15 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
 
+from annotation.files.documents import LIMIT_MB, read_document
+from annotation.files.source import Source
 from annotation.models import Project
 from annotation.projects import actions
 from annotation.projects.access import LEADS, ProjectRequest, SignedIn, may_create_projects, project_page, projects_of
-from annotation.rubrics.views import RubricForm
-from annotation.web import Form, refusals_on
+from annotation.rubrics.advice import advise, pair_notes
+from annotation.rubrics.schema import Rubric
+from annotation.rubrics.starters import NAMES, starters
+from annotation.web import Form, refusals_on, uploaded
 
 
 class ExpertiseForm(Form):
@@ -21,14 +27,44 @@ class ExpertiseForm(Form):
     )
 
 
-class ProjectForm(RubricForm, ExpertiseForm):
-    field_order = ["name", "expertise"]
+class PaceForm(Form):
+    sitting_minutes = forms.IntegerField(
+        label="Minutes in a sitting", min_value=0, max_value=600, help_text="Then a break is suggested. 0 for never."
+    )
+    daily_cap = forms.IntegerField(
+        label="Answers a day, per person",
+        min_value=0,
+        max_value=100_000,
+        help_text="Then no item is given. 0 for no cap.",
+    )
+    time_zone = forms.ChoiceField(
+        label="The day begins at midnight in", choices=lambda: [(name, name) for name in sorted(available_timezones())]
+    )
+
+
+class ProjectForm(ExpertiseForm):
     name = forms.CharField(
         label="Short name",
         max_length=60,
         help_text="Used in addresses and commands, such as help-desk.",
         widget=forms.TextInput({"autofocus": True}),
     )
+    starter = forms.ChoiceField(choices=[(name, name) for name in NAMES], initial=NAMES[0], required=False)
+    rubric = forms.CharField(
+        label="Paste YAML",
+        strip=False,
+        required=False,
+        max_length=LIMIT_MB * 1_000_000,
+        widget=forms.Textarea({"class": "code", "rows": 12, "spellcheck": "false", "wrap": "off"}),
+    )
+    rubric_file = forms.FileField(label="Or upload a file", required=False)
+
+    def read(self) -> Rubric:
+        typed = self.cleaned_data
+        source = uploaded(typed["rubric_file"], limit_mb=LIMIT_MB) or Source("Rubric", typed["rubric"])
+        if typed["rubric_file"] or source.text.strip():
+            return read_document(source, Rubric)
+        return starters()[typed["starter"] or NAMES[0]]
 
 
 def home(request: SignedIn) -> HttpResponse:
@@ -46,19 +82,26 @@ def create(request: SignedIn) -> HttpResponse:
             project = actions.create_project(
                 slug=slugify(name) or name, rubric=rubric, expertise=expertise, actor=request.user
             )
-            for advice in rubric.advice():
+            for advice in advise(rubric) + pair_notes(rubric):
                 messages.info(request, advice)
             return redirect("overview", project.slug)
-    return render(request, "projects/create.html", {"form": form})
+    return render(request, "projects/create.html", {"form": form, "starters": starters()})
 
 
 @project_page(LEADS)
 def settings(request: ProjectRequest) -> HttpResponse:
     project = request.project
-    form = ExpertiseForm.of(request, initial={"expertise": project.expertise})
+    form, pace = (
+        kind(request.POST if kind.base_fields.keys() & request.POST.keys() else None, initial=vars(project))
+        for kind in (ExpertiseForm, PaceForm)
+    )
     if form.is_valid():
         actions.set_expertise(project=project, actor=request.user, **form.cleaned_data)
         messages.success(request, f"Verdicts use ε = {project.epsilon}.")
         return redirect("settings", project.slug)
+    if pace.is_valid():
+        actions.set_pace(project=project, actor=request.user, **pace.cleaned_data)
+        messages.success(request, "Saved the pace of work.")
+        return redirect("settings", project.slug)
     events = Paginator(project.events.select_related("actor").order_by("-pk"), 30).get_page(request.GET.get("page"))
-    return render(request, "projects/settings.html", {"form": form, "page": events})
+    return render(request, "projects/settings.html", {"form": form, "pace": pace, "page": events})

@@ -1,87 +1,108 @@
-"""What a lead does with rounds."""
-
-import random
-import secrets
+"""What a lead does with a round that has been opened."""
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F
 from django.utils import timezone
 
-from annotation.bulk import chunks, insert_rows
-from annotation.errors import Refusal, counted, quoted
-from annotation.items.queries import check_ready_to_rate, items_with_text
-from annotation.models import Assignment, Batch, Item, Project, Round, RoundItem, User
+from annotation.errors import Refusal
+from annotation.models import Assignment, Item, Project, Round, Seat, User
+from annotation.projects.access import labellers
 from annotation.projects.writing import lock, log
-from annotation.rubrics.queries import current_criteria
-from annotation.text import storable
-
-MAX_OVERLAP = 100
-
-
-def undrawn_items(project: Project) -> QuerySet[Item]:
-    """An item is in one round at most, so that nobody labels it twice. A closed round gives up what nobody answered."""
-    taken = RoundItem.objects.filter(round__project=project).exclude(pk__in=_given_up(project))
-    return items_with_text(project).exclude(pk__in=taken.values("item"))
-
-
-def _given_up(project: Project) -> QuerySet[RoundItem]:
-    closed = RoundItem.objects.filter(round__project=project, round__closed_at__isnull=False)
-    return closed.exclude(assignments__state=Assignment.State.DONE)
-
-
-def _leave_closed_rounds(project: Project, items: list[int]) -> None:
-    for chunk in chunks(set(_given_up(project).values_list("item", flat=True)).intersection(items), 900):
-        _given_up(project).filter(item__in=chunk).delete()
-    for closed in project.rounds.exclude(closed_at=None):
-        Round.objects.filter(pk=closed.pk).update(size=closed.entries.count())
+from annotation.rounds.opening import MAX_OVERLAP
+from annotation.rounds.reserving import release
+from annotation.rounds.seats import set_active, take_seat
+from annotation.rubrics.actions import check_round_fits
 
 
 @transaction.atomic
-def open_round(
-    *, project: Project, name: str, size: int, overlap: int, actor: User | None, seed: int | None = None
-) -> Round:
-    """Draw `size` items at random, each to be labelled blind by `overlap` people."""
-    lock(project)
-    name = storable(name.strip())
-    if not 0 < len(name) <= 100:
-        raise Refusal("A round needs a name of at most 100 characters.")
-    if project.rounds.filter(batch__name=name).exists():
-        raise Refusal(f"A round named {quoted(name)} already exists.")
-    if not 1 <= overlap <= MAX_OVERLAP:
-        raise Refusal(f"The overlap is the number of people who label each item: from 1 to {MAX_OVERLAP}.")
-    check_ready_to_rate(project, current_criteria(project))
-    population = list(undrawn_items(project).order_by("pk").values_list("pk", flat=True))
-    if not 1 <= size <= len(population):
-        raise Refusal(f"Cannot draw {counted(size, 'item')}: the project has {len(population):,} that are in no round.")
-    seed = secrets.randbits(32) if seed is None else seed
-    opened = project.rounds.create(
-        batch=project.batches.create(kind=Batch.Kind.ROUND, name=name),
-        overlap=overlap,
-        size=size,
-        draw={"method": "random", "population": len(population), "seed": seed},
-    )
-    drawn = random.Random(seed).sample(population, size)
-    _leave_closed_rounds(project, drawn)
-    insert_rows(RoundItem, ("round_id", "item_id", "free"), ((opened.pk, item, overlap) for item in drawn))
-    log(project, actor, "round", f"Opened the round {name}: {counted(size, 'item')} at overlap {overlap}.")
-    return opened
-
-
-@transaction.atomic
-def set_round_closed(*, round: Round, closed: bool, actor: User) -> None:
-    """A closed round hands out no items and takes no answers. Its labels keep counting."""
-    lock(round.project)
-    round.closed_at = timezone.now() if closed else None
-    round.save(update_fields=["closed_at"])
-    log(round.project, actor, "round", f"{'Closed' if closed else 'Reopened'} the round {round.name}.")
+def set_state(*, round: Round, state: str, actor: User | None) -> None:
+    """A paused round hands out no items. A closed one takes no answers either, and its labels keep counting."""
+    _lock(round)
+    if round.is_closed and state != round.state:
+        check_round_fits(round, advice="Open a new round instead.")
+    if state != round.state:
+        round.state = state
+        round.save(update_fields=["state"])
+        log(round.project, actor, "round", f"The round {round.name} is now {state}.")
 
 
 @transaction.atomic
 def raise_overlap(*, round: Round, overlap: int, actor: User) -> None:
+    _lock(round)
+    if round.overlap < overlap <= MAX_OVERLAP and not round.is_calibration:
+        check_round_fits(round, advice="Open a new round instead.")
+        more = overlap - round.overlap
+        round.needed += more * round.entries.filter(shared=True).update(free=F("free") + more)
+        round.overlap = overlap
+        round.save(update_fields=["overlap", "needed"])
+        log(round.project, actor, "round", f"Raised the overlap of {round.name} to {overlap}.")
+
+
+@transaction.atomic
+def add_person(*, round: Round, user: User, actor: User) -> None:
+    _lock(round)
+    if user not in labellers(round.project):
+        raise Refusal(f"{user} is neither an annotator nor a lead of this project.")
+    take_seat(round, user)
+    log(round.project, actor, "round", f"Added {user} to the round {round.name}.")
+
+
+@transaction.atomic
+def reassign(*, seat: Seat, to: User | None, actor: User) -> None:
+    """Take someone off a round. Their labels stay, and what they would have got goes to `to` and the others."""
+    if to and to.pk == seat.rater.user_id:
+        raise Refusal("Choose someone else to take over.")
+    _lock(seat.round)
+    seat.refresh_from_db(fields=["active", "done", "checks_done", "reached", "admitted"])
+    _release_hold(seat)
+    set_active(seat, False)
+    log(seat.round.project, actor, "round", f"Took {seat.rater.name} off the round {seat.round.name}.")
+    if to:
+        add_person(round=seat.round, user=to, actor=actor)
+
+
+def leave_rounds(project: Project, user: User) -> None:
+    """For someone who can no longer label, so that no round waits for them."""
+    seats = Seat.objects.filter(rater__project=project, rater__user=user).exclude(round__state=Round.State.CLOSED)
+    for seat in seats.select_related("round"):
+        _release_hold(seat)
+        set_active(seat, seat.active and (seat.finished or seat.round.complete))
+
+
+@transaction.atomic
+def release_hold(*, seat: Seat, actor: User) -> None:
+    _lock(seat.round)
+    if _release_hold(seat):
+        log(seat.round.project, actor, "round", f"Released the item that {seat.rater.name} held in {seat.round.name}.")
+
+
+@transaction.atomic
+def admit(*, seat: Seat, actor: User) -> None:
+    _lock(seat.round)
+    Seat.objects.filter(pk=seat.pk).update(admitted=True)
+    log(seat.round.project, actor, "round", f"Let {seat.rater.name} into {seat.round.name} without the pass mark.")
+
+
+@transaction.atomic
+def mark_briefed(*, seat: Seat, actor: User) -> None:
+    """Their mark on hidden checks starts afresh."""
+    _lock(seat.round)
+    Seat.objects.filter(pk=seat.pk).update(briefed_at=timezone.now())
+    log(seat.round.project, actor, "round", f"Briefed {seat.rater.name} again, in {seat.round.name}.")
+
+
+def resolve_flags(*, item: Item, up_to: int, actor: User) -> None:
+    """`up_to` is the last flag that the lead had in view."""
+    item.flags.filter(resolved_by=None, pk__lte=up_to).update(resolved_by=actor)
+
+
+def _lock(round: Round) -> None:
     lock(round.project)
     round.refresh_from_db()
-    if round.overlap < overlap <= MAX_OVERLAP:
-        round.entries.update(free=F("free") + overlap - round.overlap)
-        round.overlap = overlap
-        round.save(update_fields=["overlap"])
-        log(round.project, actor, "round", f"Raised the overlap of {round.name} to {overlap}.")
+
+
+def _release_hold(seat: Seat) -> bool:
+    held = seat.assignments.filter(state=Assignment.State.HELD).first()
+    if held:
+        release(held, skipped=False)
+    return bool(held)

@@ -2,84 +2,93 @@
 
 import random
 from datetime import timedelta
+from zoneinfo import ZoneInfo
 
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
-from annotation.models import Assignment, Project, Rater, RoundItem, Seat, Sighting, User
+from annotation.models import Assignment, Project, Role, Round, RoundItem, Seat, Sighting, Standing, User
+from annotation.rounds.checks import due_check
+from annotation.rounds.marks import has_qualified
+from annotation.rounds.models import MAY_HAND_OUT
+from annotation.rounds.seats import take_seat
 
 HOLD = timedelta(minutes=30)
+# An item is picked at random from the next so many. So each person has an order of their own,
+# and yet a round that is stopped half way has mostly items with all their labels.
+WINDOW = 50
 State = Assignment.State
 
 
 def reserve_next(project: Project, user: User) -> Assignment | None:
-    """From the oldest open round that has one, the item that this person holds or else a new one."""
-    unfinished = project.rounds.filter(closed_at=None, done__lt=F("size") * F("overlap"))
-    for round in unfinished.select_related("batch").order_by("pk"):
-        seat = round.seats.filter(rater__user=user).first() or round.seats.create(rater=_rater(project, user))
-        if assignment := _still_held(seat, user) or reserve_in(seat, user):
+    """The item that this person holds or else a new one: from calibration rounds first, then from the oldest."""
+    if at_daily_cap(project, user):
+        return None
+    for seat in open_seats(project, user):
+        may_label = seat.active and not seat.finished and _admit(seat)
+        if may_label and (assignment := _still_held(seat, user) or _reserve_in(seat, user)):
             return assignment
     return None
 
 
-def reserve_in(seat: Seat, user: User) -> Assignment | None:
-    """A new item for someone who holds none in this round."""
-    wanted = _open_to(seat, user)
-    free = wanted.filter(free__gt=0).order_by("pk").select_related("item")
-    # An item that this person has passed comes free again when someone else skips it.
-    entry = free.filter(pk__gt=seat.reached).first() or free.first() or _take_back_lapsed(seat, wanted)
-    if entry is None:
-        return None
-    RoundItem.objects.filter(pk=entry.pk).update(free=F("free") - 1)
-    if entry.pk > seat.reached:
-        seat.reached = entry.pk
-        seat.save(update_fields=["reached"])
-    return seat.assignments.create(entry=entry, swapped=random.random() < 0.5, held_until=timezone.now() + HOLD)
+def open_seats(project: Project, user: User) -> list[Seat]:
+    """This person's seats in the rounds under way. They take one in each that is open to them."""
+    rounds = list(project.rounds.filter(MAY_HAND_OUT, state=Round.State.OPEN).select_related("batch"))
+    seats = {seat.round_id: seat for seat in Seat.objects.filter(round__in=rounds, rater__user=user)}
+    found = []
+    for round in sorted(rounds, key=lambda round: (not round.is_calibration, round.pk)):
+        if seat := seats.get(round.pk):
+            seat.round = round
+            found.append(seat)
+        elif round.for_all and (not round.is_calibration or _is_annotator(project, user)):
+            found.append(take_seat(round, user))
+    return found
+
+
+def at_daily_cap(project: Project, user: User) -> bool:
+    if not project.daily_cap:
+        return False
+    midnight = timezone.localtime(timezone=ZoneInfo(project.time_zone)).replace(
+        hour=0, minute=0, second=0, microsecond=0
+    )
+    today = Assignment.objects.filter(seat__rater__user=user, seat__rater__project=project, done_at__gte=midnight)
+    return today.count() >= project.daily_cap
 
 
 def release(assignment: Assignment, *, skipped: bool) -> None:
     """Put a held item back for someone else."""
-    RoundItem.objects.filter(pk=assignment.entry_id).update(free=F("free") + 1)
+    RoundItem.objects.filter(pk=assignment.entry_id or 0).update(free=F("free") + 1)
     if skipped:
-        assignment.state = State.SKIPPED
-        assignment.save(update_fields=["state"])
+        assignment.state, assignment.draft = State.SKIPPED, None
+        assignment.save(update_fields=["state", "draft"])
     else:
         assignment.delete()
 
 
 def has_seen_labels(user: User, assignment: Assignment) -> bool:
-    return Sighting.objects.filter(user=user, item=assignment.entry.item_id).exists()
+    return Sighting.objects.filter(user=user, item=assignment.item_id).exists()
 
 
-def held_by_others(project: Project, user: User) -> int:
+def held_by_others(seat: Seat, user: User) -> int:
     """How many items this person could still get, if the people who hold them do not answer."""
-    seats = Seat.objects.filter(round__project=project, round__closed_at=None, rater__user=user)
-    return sum(_open_to(seat, user).filter(pk__in=_holds(seat).values("entry")).count() for seat in seats)
+    return _open_to(seat, user).filter(pk__in=_holds(seat).values("entry")).count()
 
 
-def _rater(project: Project, user: User) -> Rater:
-    if rater := project.raters.filter(user=user).first():
-        return rater
-    name = user.username
-    while project.raters.filter(name__iexact=name).exists():  # An imported namesake may be someone else.
-        name += " (account)"
-    return project.raters.create(name=name, kind=Rater.Kind.HUMAN, user=user)
+def _is_annotator(project: Project, user: User) -> bool:
+    """A lead who pre-grades a calibration round takes part in it only if they say so."""
+    return project.memberships.filter(user=user, role=Role.ANNOTATOR).exists()
 
 
-def _open_to(seat: Seat, user: User) -> QuerySet[RoundItem]:
-    """The round's items that this person has neither taken nor skipped, and has seen no label on."""
-    taken = Assignment.objects.filter(entry=OuterRef("pk"), seat=seat)
-    seen = Sighting.objects.filter(user=user, item=OuterRef("item"))
-    return RoundItem.objects.filter(~Exists(taken), ~Exists(seen), round=seat.round_id)
-
-
-def _holds(seat: Seat) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(seat__round=seat.round_id, state=State.HELD)
+def _admit(seat: Seat) -> bool:
+    if not seat.admitted and has_qualified(seat):
+        seat.admitted = True
+        seat.save(update_fields=["admitted"])
+    return seat.admitted
 
 
 def _still_held(seat: Seat, user: User) -> Assignment | None:
-    held = seat.assignments.filter(state=State.HELD).select_related("entry__item").first()
-    if held and has_seen_labels(user, held):
+    held = seat.assignments.filter(state=State.HELD).select_related("item").first()
+    if held and seat.round.standing == Standing.BLIND and has_seen_labels(user, held):
         release(held, skipped=False)
         return None
     if held:
@@ -88,10 +97,53 @@ def _still_held(seat: Seat, user: User) -> Assignment | None:
     return held
 
 
+def _reserve_in(seat: Seat, user: User) -> Assignment | None:
+    entry = _choose(seat, _open_to(seat, user))
+    if entry is None:
+        return None
+    new = Assignment(seat=seat, criterion_id=entry.criterion_id, rubric=seat.round.project.rubric)
+    if gold := due_check(seat, entry.criterion_id):
+        new.item, new.standing = gold, Standing.CHECK
+    else:
+        RoundItem.objects.filter(pk=entry.pk).update(free=F("free") - 1)
+        new.entry, new.item_id, new.standing = entry, entry.item_id, seat.round.standing
+        taken = entry.assignments.filter(standing=Standing.TIE_BREAK).exclude(state=State.SKIPPED)
+        if entry.tie_break and not taken.exists():
+            new.standing = Standing.TIE_BREAK
+    new.swapped, new.held_until = random.random() < 0.5, timezone.now() + HOLD
+    new.save()
+    return new
+
+
+def _choose(seat: Seat, wanted: QuerySet[RoundItem]) -> RoundItem | None:
+    free = wanted.filter(free__gt=0).order_by("pk").values_list("pk", "criterion_id", "item_id", "tie_break")
+    if window := list(free.filter(pk__gte=seat.reached)[:WINDOW]):
+        seat.reached = window[0][0]
+        seat.save(update_fields=["reached"])
+    # An item that this person has passed comes free again when someone skips it, or disagrees on it.
+    elif not (window := list(free[:WINDOW])):
+        return _take_back_lapsed(seat, wanted)
+    pk, criterion, item, tie_break = random.choice([row for row in window if row[1] == window[0][1]])
+    return RoundItem(pk=pk, criterion_id=criterion, item_id=item, tie_break=tie_break)
+
+
+def _open_to(seat: Seat, user: User) -> QuerySet[RoundItem]:
+    """The entries that this person has neither taken nor skipped and, in a gold-set round, has seen no label on."""
+    taken = Assignment.objects.filter(entry=OuterRef("pk"), seat=seat)
+    entries = RoundItem.objects.filter(~Exists(taken), round=seat.round_id)
+    if seat.round.standing != Standing.BLIND:
+        return entries
+    return entries.filter(~Exists(Sighting.objects.filter(user=user, item=OuterRef("item"))))
+
+
+def _holds(seat: Seat) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(seat__round=seat.round_id, state=State.HELD, entry__isnull=False)
+
+
 def _take_back_lapsed(seat: Seat, wanted: QuerySet[RoundItem]) -> RoundItem | None:
     """A hold that has run out is taken away only when someone has nothing else to do."""
     for lapsed in _holds(seat).filter(held_until__lt=timezone.now()).order_by("held_until"):
-        if entry := wanted.filter(pk=lapsed.entry_id).first():
+        if entry := wanted.filter(assignments=lapsed).first():
             release(lapsed, skipped=False)
             return entry
     return None

@@ -3,9 +3,20 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 NUMBER = re.compile(r"[+-]?(\d{1,15}([.,]\d{0,15})?|[.,]\d{1,15})(e[+-]?\d\d?)?", re.ASCII)
+SEPARATORS = re.compile("[;|,]")  # between the levels of a `multi` answer
+NO_OPTION = "(none)"
+
+
+@dataclass(frozen=True)
+class Example:
+    text: str
+    why: str = ""
+    item: str = ""  # the id of the item that it was taken from
+    people_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -16,6 +27,11 @@ class Level:
     anchor: str = ""
     passes: bool = False
     fatal: bool = False
+    examples: tuple[Example, ...] = ()
+
+    @classmethod
+    def of(cls, position: int, spec: dict[str, Any]) -> Self:
+        return replace(cls(position, **spec), examples=tuple(Example(**x) for x in spec.get("examples", ())))
 
     @property
     def title(self) -> str:
@@ -51,3 +67,11 @@ def find_level(levels: Sequence[Level], text: str) -> Level | None:
     found = [level for level in levels if meaning(level.label) == wanted]
     found = found or [level for level in levels if level.name and meaning(level.name) == wanted]
     return found[0] if len(found) == 1 else None
+
+
+def find_levels(levels: Sequence[Level], texts: Sequence[str]) -> int | None:
+    """The `multi` answer that picks these levels. None if one of them is not a level."""
+    if [meaning(text) for text in texts] == [NO_OPTION]:
+        return 0
+    found = [find_level(levels, text) for text in texts if text.strip()]
+    return None if None in found else sum({1 << level.position for level in found if level})

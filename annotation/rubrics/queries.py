@@ -1,32 +1,34 @@
-import yaml
+from collections.abc import Iterable
+
+from django.db.models import Q, QuerySet
 
 from annotation.models import CriterionVersion, Project
+from annotation.rubrics.schema import Rubric
 
 
 def current_criteria(project: Project) -> list[CriterionVersion]:
-    versions = CriterionVersion.objects.filter(criterion__project=project, current=True)
+    return _in_order(CriterionVersion.objects.filter(criterion__project=project, until=None))
+
+
+def scored_criteria(project: Project) -> list[CriterionVersion]:
+    """All but the notes. A rubric has at least one."""
+    return [version for version in current_criteria(project) if not version.is_note]
+
+
+def criteria_at(project: Project, rubric: int) -> list[CriterionVersion]:
+    """As they were in the rubric version with this number."""
+    then = Q(until=None) | Q(until__gt=rubric)
+    return _in_order(CriterionVersion.objects.filter(then, criterion__project=project, since__lte=rubric))
+
+
+def pooled(versions: Iterable[CriterionVersion]) -> QuerySet[CriterionVersion]:
+    """These versions, and all that mean the same as one of them."""
+    return CriterionVersion.objects.filter(pool__in=[version.pool for version in versions])
+
+
+def rubric_at(project: Project, number: int | None = None) -> Rubric:
+    return Rubric.model_validate(project.rubric_versions.get(number=number or project.rubric).document)
+
+
+def _in_order(versions: QuerySet[CriterionVersion]) -> list[CriterionVersion]:
     return sorted(versions.select_related("criterion"), key=lambda version: version.criterion.position)
-
-
-def is_frozen(project: Project) -> bool:
-    return project.batches.exists() or project.raters.exists()
-
-
-def rubric_as_yaml(project: Project) -> str:
-    criteria = [
-        {
-            "key": version.key,
-            "name": version.name,
-            "question": version.question,
-            "scale": version.scale,
-            "compare": version.compare,
-            "levels": [{k: v for k, v in vars(level).items() if v and k != "position"} for level in version.levels],
-        }
-        for version in current_criteria(project)
-    ]
-    rubric = {
-        "title": project.title,
-        "guidelines": project.guidelines,
-        "criteria": [{key: value for key, value in criterion.items() if value} for criterion in criteria],
-    }
-    return yaml.safe_dump(rubric, sort_keys=False, allow_unicode=True, width=110)

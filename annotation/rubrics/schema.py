@@ -1,16 +1,29 @@
 """The rubric file."""
 
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+import yaml
+from pydantic import BeforeValidator, Field, model_validator
 
 from annotation.errors import quoted
 from annotation.files.documents import AnyCase, Document, Name
-from annotation.rubrics.levels import digit_keys, level_values, meaning
+from annotation.rubrics.levels import NO_OPTION, SEPARATORS, level_values, meaning
 
 Short = Annotated[str, Field(max_length=200)]
 TIES = {"tie", "tied", "draw", "equal", "same", "both", "neither", "="}
+LONGEST_EXAMPLE = 4000
+MOST_OPTIONS = 20
+
+
+class ExampleSpec(Document):
+    text: str = Field(min_length=1, max_length=LONGEST_EXAMPLE)
+    why: str = ""
+    item: str = ""
+    people_only: bool = False
+
+
+Examples = list[Annotated[ExampleSpec, BeforeValidator(lambda x: {"text": x} if isinstance(x, str) else x)]]
 
 
 class LevelSpec(Document):
@@ -19,6 +32,7 @@ class LevelSpec(Document):
     anchor: str = ""
     passes: bool = False
     fatal: bool = False
+    examples: Examples = Field(default=[], max_length=20)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -31,14 +45,26 @@ class CriterionSpec(Document):
     key: Name
     name: Short = ""
     question: str = ""
-    scale: Annotated[Literal["nominal", "ordinal", "interval", "pairwise"], AnyCase]
+    scale: Annotated[Literal["nominal", "ordinal", "interval", "pairwise", "multi", "text"], AnyCase]
     compare: list[Short] = Field(default=[], max_length=2)
-    levels: list[LevelSpec] = Field(min_length=2, max_length=101)
+    rationale: Annotated[Literal["optional", "required"], AnyCase] = "optional"
+    levels: list[LevelSpec] = Field(default=[], max_length=101)
+
+    @property
+    def title(self) -> str:
+        words = self.key.replace("_", " ")
+        return self.name or words[0].upper() + words[1:]
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         labels = [level.label for level in self.levels]
         meanings = [meaning(label) for label in labels]
+        if self.scale == "text" and labels:
+            raise ValueError(f"{self.key} is a note, which has no levels")
+        if self.scale != "text" and len(labels) < 2:
+            raise ValueError(f"`levels` is missing or too short: {self.key} needs at least two")
+        if self.scale == "multi":
+            self._check_options()
         for position, label in enumerate(labels):
             if meanings[position] in meanings[:position]:
                 raise ValueError(f"two levels of {self.key} have the label {quoted(label)}")
@@ -53,6 +79,15 @@ class CriterionSpec(Document):
             first, second = self.compare
             raise ValueError(f"list the levels of {self.key} in this order: {first} wins, {second} wins, then any tie")
         return self
+
+    def _check_options(self) -> None:
+        if len(self.levels) > MOST_OPTIONS:
+            raise ValueError(f"{self.key} has more than the limit of {MOST_OPTIONS} levels to pick several from")
+        for level in self.levels:
+            if SEPARATORS.search(level.label) or meaning(level.label) == NO_OPTION:
+                raise ValueError(f"{quoted(level.label)} cannot label one of several picks: `,`, `;` and `|` part them")
+            if level.passes:
+                raise ValueError(f"no single level of {self.key} can pass, because several are picked")
 
     def _pair_is_out_of_order(self) -> bool:
         """Position alone gives a pairwise level its meaning, so labels that plainly say otherwise are a mistake."""
@@ -75,25 +110,19 @@ class Rubric(Document):
         keys = [criterion.key.casefold() for criterion in self.criteria]
         if repeated := [key for key in keys if keys.count(key) > 1]:
             raise ValueError(f"two criteria have the key {quoted(repeated[0])}")
+        if all(criterion.scale == "text" for criterion in self.criteria):
+            raise ValueError("a rubric needs a criterion that is scored, and these are all notes")
         return self
 
-    def advice(self) -> list[str]:
-        bare = [criterion.key for criterion in self.criteria if not all(level.anchor for level in criterion.levels)]
-        why = "Raters agree more when each level says what earns it."
-        advice = [f"Some levels have no anchor, in: {', '.join(bare)}. {why}"] if bare else []
-        for criterion in self.criteria:
-            key, labels = criterion.key, [level.label for level in criterion.levels]
-            words = [label for label in labels if isinstance(meaning(label), str)]
-            if criterion.compare:
-                sides = (
-                    f"{quoted(label)} means {name} wins" for label, name in zip(labels, criterion.compare, strict=False)
-                )
-                advice.append(f"In {key}, {' and '.join(sides)}.")
-            if criterion.scale in ("ordinal", "interval") and 0 < len(words) < len(labels):
-                where = f"{quoted(words[0])} is scored as {labels.index(words[0]) + 1}, its place on the scale"
-                advice.append(
-                    f"In {key}, {where}. Raters can say that a criterion does not apply without a level for it."
-                )
-            if not all(digit_keys(labels)):
-                advice.append(f"{key} has {len(labels)} levels, and digit keys reach only the first nine, by position.")
-        return advice
+    def as_document(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)
+
+
+def as_yaml(document: dict[str, Any]) -> str:
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+        """Text of several lines is written as a block, as people write it."""
+        return super().represent_scalar(tag, value, '"' if "\x85" in value else "|" if "\n" in value else style)

@@ -1,44 +1,59 @@
-from pathlib import Path
-
-from django import forms
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
 
-from annotation.files.documents import LIMIT_MB, read_document
-from annotation.files.source import Source
-from annotation.projects.access import LEADS, MEMBERS, ProjectRequest, project_page, require
-from annotation.rubrics.actions import set_rubric
-from annotation.rubrics.queries import current_criteria, is_frozen, rubric_as_yaml
-from annotation.rubrics.schema import Rubric
-from annotation.web import Form, refusals_on, uploaded
-
-
-class RubricForm(Form):
-    rubric = forms.CharField(
-        strip=False,
-        required=False,
-        max_length=LIMIT_MB * 1_000_000,
-        initial=lambda: Path(__file__).with_name("starter.yaml").read_text(encoding="utf-8"),
-        help_text="YAML. List levels from lowest to highest. Scales: nominal, ordinal, interval, pairwise.",
-        widget=forms.Textarea({"class": "code", "rows": 18, "spellcheck": "false", "wrap": "off"}),
-    )
-    rubric_file = forms.FileField(label="Or use a rubric file instead", required=False)
-
-    def read(self) -> Rubric:
-        file = uploaded(self.cleaned_data["rubric_file"], limit_mb=LIMIT_MB)
-        return read_document(file or Source("Rubric", self.cleaned_data["rubric"]), Rubric)
+from annotation.models import CriterionVersion, Role
+from annotation.projects.access import LEADS, MEMBERS, READERS, ProjectRequest, project_page
+from annotation.rounds.opening import open_relabelling, outdated_criteria
+from annotation.rubrics.advice import advise
+from annotation.rubrics.changes import compare_rubrics
+from annotation.rubrics.queries import current_criteria, rubric_at
+from annotation.rubrics.schema import as_yaml
+from annotation.web import refusals_as_messages
 
 
 @project_page(MEMBERS)
 def rubric(request: ProjectRequest) -> HttpResponse:
-    project = request.project
-    form = RubricForm.of(request, initial={"rubric": rubric_as_yaml(project)})
-    if form.is_valid():
-        require(request, LEADS)
-        with refusals_on(form):
-            set_rubric(project=project, rubric=(new := form.read()), actor=request.user)
-            messages.success(request, " ".join(["Saved the rubric.", *new.advice()]))
-            return redirect("rubric", project.slug)
-    context = {"criteria": current_criteria(project), "form": form, "frozen": is_frozen(project)}
+    project, is_lead = request.project, request.role == Role.LEAD
+    context = {
+        "criteria": current_criteria(project),
+        "advice": advise(rubric_at(project)) if is_lead else [],
+        "outdated": outdated_criteria(project) if is_lead else {},
+    }
     return render(request, "rubrics/rubric.html", context)
+
+
+@project_page(READERS)
+def versions(request: ProjectRequest) -> HttpResponse:
+    project = request.project
+    saved = project.rubric_versions.select_related("author").order_by("-number")
+    page = Paginator(saved, 10).get_page(request.GET.get("page"))
+    made = CriterionVersion.objects.filter(criterion__project=project).select_related("criterion")
+    kept = {(version.since, version.key) for version in made if version.pool != version.pk}
+    entries = []
+    for version in page:
+        before = rubric_at(project, version.number - 1) if version.number > 1 else None
+        diff = compare_rubrics(before, rubric_at(project, version.number))
+        entries.append((version, diff, [(change, (version.number, change.key) in kept) for change in diff.criteria]))
+    return render(request, "rubrics/versions.html", {"page": page, "entries": entries})
+
+
+@project_page(READERS)
+def download(request: ProjectRequest, number: int) -> HttpResponse:
+    version = get_object_or_404(request.project.rubric_versions, number=number)
+    name = content_disposition_header(True, f"{request.project.slug}-rubric-{number}.yaml")
+    text = as_yaml(rubric_at(request.project, version.number).as_document())
+    return HttpResponse(text, "application/yaml; charset=utf-8", headers={"Content-Disposition": name})
+
+
+@require_POST
+@project_page(LEADS)
+def relabel(request: ProjectRequest) -> HttpResponse:
+    with refusals_as_messages(request):
+        opened = open_relabelling(project=request.project, actor=request.user)
+        messages.success(request, f"{opened.name} is open.")
+        return redirect("round", request.project.slug, opened.pk)
+    return redirect("rubric", request.project.slug)

@@ -2,7 +2,7 @@ from django.db import models
 
 
 class Ruling(models.Model):
-    """A lead's decision on a disagreement. It stands beside the labels, and a later ruling stands beside it."""
+    """A decision on an item. It stands beside the labels, and a later ruling or a reopening stands beside it."""
 
     class Cause(models.TextChoices):
         UNCLEAR = "unclear_criterion", "Unclear criterion"
@@ -12,13 +12,22 @@ class Ruling(models.Model):
 
     item = models.ForeignKey("annotation.Item", models.CASCADE, related_name="rulings")
     version = models.ForeignKey("annotation.CriterionVersion", models.RESTRICT)
-    level = models.PositiveSmallIntegerField(null=True)  # None: no single answer
+    level = models.PositiveIntegerField(null=True)  # None: no single answer
     cause = models.CharField(max_length=20, choices=Cause, blank=True)
     reason = models.TextField(blank=True)
-    author = models.ForeignKey("annotation.User", models.PROTECT)
-    judge_in_view = models.BooleanField()
+    author = models.ForeignKey("annotation.User", models.PROTECT, null=True)  # None: a round's policy
+    judge_in_view = models.BooleanField(default=False)
+    gold = models.BooleanField(default=False)  # an answer to calibrate and check people against
+    reopens = models.BooleanField(default=False)  # it decides nothing, and withdraws the rulings before it
+    stands = models.BooleanField(default=True)  # the last word on its item and pool, unless that is a reopening
     created_at = models.DateTimeField(auto_now_add=True)
 
     @property
     def answer(self) -> str:
-        return "No single answer" if self.level is None else str(self.version.levels[self.level])
+        if self.level is None:
+            return "Reopened" if self.reopens else "No single answer"
+        return self.version.in_words(self.level)
+
+    @property
+    def by(self) -> str:
+        return self.author.username if self.author else "The round’s policy"

@@ -66,6 +66,8 @@ class Judge:
         if completion.refusal:
             return Attempt(exchange, Outcome.REFUSED, error=f"The model refused: {quoted(completion.refusal)}")
         try:
-            return Attempt(exchange, Outcome.SCORED, read_score(completion.text, criterion.levels))
+            return Attempt(
+                exchange, Outcome.SCORED, read_score(completion.text, criterion.levels, several=criterion.is_multi)
+            )
         except Unreadable as error:
             return Attempt(exchange, Outcome.UNREADABLE, error=str(error))

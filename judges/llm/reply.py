@@ -8,7 +8,7 @@ from typing import Any
 
 from annotation.errors import quoted
 from annotation.files.rows import as_text
-from annotation.rubrics.levels import Level, find_level
+from annotation.rubrics.levels import Level, find_level, find_levels
 from annotation.text import storable
 
 # A model's thinking, the end of thinking whose start the server left out, or the start of an object.
@@ -27,19 +27,26 @@ class Score:
     confidence: float | None = None
 
 
-def read_score(text: str, levels: Sequence[Level]) -> Score:
+def read_score(text: str, levels: Sequence[Level], *, several: bool = False) -> Score:
     """Only the last verdict counts, so one that the model quoted or weighed earlier loses."""
     verdicts = [found for found in _objects(text) if "score" in found]
     if not verdicts:
         raise Unreadable(f"The reply has no score: {quoted(text.strip())}" if text.strip() else "The reply is empty.")
     verdict = verdicts[-1]
-    level = find_level(levels, as_text(verdict["score"])) if verdict["score"] is not None else None
+    level = _answer(verdict["score"], levels, several)
     if level is None:
         raise Unreadable(f"The score {quoted(as_text(verdict['score']))} is not one of the levels.")
     confidence = verdict.get("confidence")
     if isinstance(confidence, bool) or not isinstance(confidence, int | float) or not 0 <= confidence <= 1:
         confidence = None
-    return Score(level.position, storable(as_text(verdict.get("reason"))), confidence)
+    return Score(level, storable(as_text(verdict.get("reason"))), confidence)
+
+
+def _answer(score: Any, levels: Sequence[Level], several: bool) -> int | None:
+    if several and isinstance(score, list):
+        return find_levels(levels, [as_text(label) for label in score])
+    level = None if score is None else find_level(levels, as_text(score))
+    return None if level is None else 1 << level.position if several else level.position
 
 
 def _objects(text: str) -> list[dict[str, Any]]:

@@ -8,6 +8,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from annotation.items.queries import items_with_text, shown_fields
 from annotation.models import Annotation, CriterionVersion, Item
+from annotation.rubrics.queries import pooled
 from judges.models import Call, JudgeVersion, Run
 from judges.versions.queries import criteria_of
 
@@ -25,9 +26,9 @@ class Wanted:
 def labels_to_get(judge: JudgeVersion, *, retry_failed: bool = False) -> dict[CriterionVersion, int]:
     criteria, each = criteria_of(judge), items_with_text(judge.project).count() * judge.spec.replications
     same_fields = judge.fields == shown_fields(judge.project)
-    settled = _labels(judge, criteria).filter(_settled(retry_failed)).values_list("version").annotate(Count("pk"))
+    settled = _labels(judge, criteria).filter(_settled(retry_failed)).values_list("version__pool").annotate(Count("pk"))
     have = dict(settled) if same_fields else {}
-    return {version: each - have.get(version.pk, 0) for version in criteria}
+    return {version: each - have.get(version.pool, 0) for version in criteria}
 
 
 def calls_to_make(judge: JudgeVersion) -> int:
@@ -42,15 +43,15 @@ def still_wanted(run: Run) -> Iterator[Wanted]:
     while page := list(items.filter(pk__gt=after)[:PAGE]):
         after = page[-1].pk
         rows = labels.filter(item__gte=page[0].pk, item__lte=after)
-        have = {row[:3]: row[3:] for row in rows.values_list("item", "version", "replicate", "pk", "settled")}
+        have = {row[:3]: row[3:] for row in rows.values_list("item", "version__pool", "replicate", "pk", "settled")}
         for item, version, replicate in product(page, criteria, range(1, judge.spec.replications + 1)):
-            earlier, settled = have.get((item.pk, version.pk, replicate), (None, False))
+            earlier, settled = have.get((item.pk, version.pool, replicate), (None, False))
             if not settled:
                 yield Wanted(item, version, replicate, earlier)
 
 
 def _labels(judge: JudgeVersion, criteria: list[CriterionVersion]) -> QuerySet[Annotation]:
-    return Annotation.objects.filter(version__in=criteria, rater=judge.rater_id, current=True)
+    return Annotation.objects.filter(version__in=pooled(criteria), rater=judge.rater_id, counts=True)
 
 
 def _settled(retry_failed: bool) -> Q:

@@ -90,7 +90,7 @@ class Slice:
         judged = [(self._annotation(wanted, judgement), judgement) for wanted, judgement in results if judgement]
         for wanted, judgement in results:
             if judgement and wanted.replaces:
-                Annotation.objects.filter(pk=wanted.replaces).update(current=False)
+                Annotation.objects.filter(pk=wanted.replaces).update(counts=False, replaced=True)
         Annotation.objects.bulk_create(label for label, _ in judged)
         Call.objects.bulk_create(self._call(label, x) for label, judgement in judged for x in judgement.attempts)
         failed = sum(label.level is None for label, _ in judged)

@@ -6,7 +6,7 @@ from annotation.errors import Refusal, quoted
 from annotation.items.queries import shown_fields
 from annotation.models import Project, Rater, User
 from annotation.projects.writing import lock, log
-from annotation.rubrics.queries import current_criteria
+from annotation.rubrics.queries import scored_criteria
 from judges.models import Connection, JudgeVersion
 from judges.versions.queries import latest_versions
 from judges.versions.schema import JudgeSpec
@@ -20,7 +20,7 @@ def save_judge(*, project: Project, spec: JudgeSpec, actor: User | None) -> Judg
     if spec.connection not in connections:
         known = f"There are: {', '.join(connections)}." if connections else "Add one first."
         raise Refusal(f"There is no connection named {quoted(spec.connection)}. {known}")
-    keys = [version.key for version in current_criteria(project)]
+    keys = [version.key for version in scored_criteria(project)]
     if unknown := [key for key in spec.criteria if key not in keys]:
         raise Refusal(f"{quoted(unknown[0])} is not a criterion of the rubric, which has: {', '.join(keys)}.")
     config = spec.model_dump(exclude={"name", "connection"})

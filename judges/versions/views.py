@@ -8,7 +8,7 @@ from annotation.files.documents import check_document
 from annotation.items.queries import items_with_text, shown_fields
 from annotation.models import Rater
 from annotation.projects.access import LEADS, READERS, ProjectRequest, project_page
-from annotation.rubrics.queries import current_criteria
+from annotation.rubrics.queries import scored_criteria
 from annotation.web import Form, refusals_on
 from judges.llm.prompt import build_prompt
 from judges.models import Connection, Run
@@ -47,7 +47,7 @@ def judges(request: ProjectRequest) -> HttpResponse:
 
 @project_page(LEADS)
 def edit(request: ProjectRequest, pk: int | None = None) -> HttpResponse:
-    project, criteria = request.project, current_criteria(request.project)
+    project, criteria = request.project, scored_criteria(request.project)
     existing = None if pk is None else get_object_or_404(project.judge_versions, pk=pk)
     initial = existing.spec.model_dump() if existing else DEFAULTS | {"criteria": [version.key for version in criteria]}
     form = JudgeForm.of(request, initial=initial)

@@ -1,91 +1,83 @@
-from typing import Any
+"""The queue, and its summary."""
 
-from django import forms
-from django.contrib import messages
+from collections import defaultdict
+
 from django.core.paginator import Paginator
-from django.http import HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, redirect, render
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from annotation.items.presentation import present
 from annotation.items.queries import shown_fields
-from annotation.labels.viewing import sealed, unseal, view_labels
-from annotation.models import CriterionVersion, Role, Ruling
-from annotation.projects.access import LEADS, READERS, ProjectRequest, project_page, require
-from annotation.rubrics.queries import current_criteria
-from annotation.rulings.actions import record_ruling
-from annotation.web import Form, refusals_on
-from metrics.disagreements.queue import Queue, disagreements
-
-NO_SINGLE_ANSWER = "none"
-
-
-class RulingForm(Form):
-    level = forms.ChoiceField(error_messages={"required": "Pick a level, or No single answer."})
-    cause = forms.ChoiceField(
-        label="Why did they differ?", required=False, choices=[("", "Not stated"), *Ruling.Cause.choices]
-    )
-    reason = forms.CharField(required=False, max_length=10_000, widget=forms.Textarea({"rows": 2}))
-    replaces = forms.IntegerField(required=False)
+from annotation.labels.viewing import COUNTING, unseal, view_labels
+from annotation.models import Annotation, Flag, Rater, Standing
+from annotation.projects.access import LEADS, READERS, ProjectRequest, project_page
+from annotation.rulings.queries import Cell, standing_rulings
+from annotation.web import whole_number
+from metrics.disagreements.filters import FilterForm, Filters
+from metrics.disagreements.queue import disagreements
+from metrics.disagreements.summary import sources
 
 
 @project_page(READERS)
 def queue(request: ProjectRequest) -> HttpResponse:
-    project, criteria = request.project, current_criteria(request.project)
-    found, with_judges = _filtered_queue(request, criteria), "judges" in request.GET
-    page = Paginator(found.ruled if "ruled" in request.GET else found.open, 15).get_page(request.GET.get("page"))
+    project, form = request.project, FilterForm(request.GET, project=request.project)
+    filters = form.read()
+    found = disagreements(project, filters)
+    still_open, ruled = found.open, found.ruled
+    page = Paginator(ruled if "ruled" in request.GET else still_open, 15).get_page(request.GET.get("page"))
     items = project.items.in_bulk([item for item, _ in page])
-    labels = view_labels(project=project, items=list(items), viewer=request.user, with_judges=with_judges)
-    rulings = {(x.item_id, x.version_id): x for x in Ruling.objects.filter(item__in=items).order_by("pk")}
-    versions, fields = {version.pk: version for version in criteria}, shown_fields(project)
+    labels = view_labels(
+        project=project, items=list(items), viewer=request.user, with_judges=filters.judges, which=_in_view(filters)
+    )
+    rulings = standing_rulings(filters.criteria).filter(item__in=items).select_related("version")
+    standing = {(ruling.item_id, ruling.version.pool): ruling for ruling in rulings}
+    flags = defaultdict(list)
+    for flag in Flag.objects.filter(item__in=items).select_related("seat__rater").order_by("pk"):
+        if filters.flagged or not flag.resolved_by_id:
+            flags[flag.item_id].append(flag)
+    versions, fields = {version.pool: version for version in filters.criteria}, shown_fields(project)
     entries = [
         {
             "item": items[item],
-            "version": versions[version],
+            "version": versions[pool],
             "parts": present(items[item], fields)[-2:],
-            "labels": labels[item, version],
-            "ruling": rulings.get((item, version)),
+            "labels": in_reading_order(request, labels[item, pool]),
+            "ruling": standing.get((item, pool)),
+            "flags": flags[item],
         }
-        for item, version in page
+        for item, pool in page
     ]
-    context = {"queue": found, "page": page, "entries": entries, "criteria": criteria, "with_judges": with_judges}
+    context = {
+        "queue": found,
+        "open": len(still_open),
+        "ruled": len(ruled),
+        "page": page,
+        "entries": entries,
+        "form": form,
+        "filters": filters,
+        "narrowed": any(form.cleaned_data.values()),
+        "flag_count": Flag.objects.filter(item__project=project, resolved_by=None).values("item").distinct().count(),
+        "anonymous": "anonymous" in request.GET,
+    }
     return render(request, "disagreements/queue.html", context)
 
 
 @project_page(READERS)
-def item(request: ProjectRequest, pk: int) -> HttpResponse:
-    """An item's labels on one criterion, and the form for a ruling. The query string carries the queue's filters."""
-    project, criteria = request.project, current_criteria(request.project)
-    shown, with_judges = get_object_or_404(project.items, pk=pk), "judges" in request.GET
-    version = next((version for version in criteria if version.key == request.GET.get("on")), criteria[0])
-    form = RulingForm.of(request)
-    form.fields["level"].choices = [(x, x) for x in [*map(str, range(len(version.levels))), NO_SINGLE_ANSWER]]
-    if form.is_valid():
-        require(request, LEADS)
-        with refusals_on(form):
-            typed: dict[str, Any] = form.cleaned_data
-            typed["level"] = None if typed["level"] == NO_SINGLE_ANSWER else int(typed["level"])
-            ruling = record_ruling(item=shown, version=version, actor=request.user, **typed)
-            messages.success(request, f"Ruled “{ruling.answer}” on {version.name} for {shown.key}.")
-            return redirect(_next_in_queue(request, criteria) if "next" in request.POST else request.get_full_path())
+def following(request: ProjectRequest) -> HttpResponse:
+    """Leave the item `after` as it is, and go on."""
+    form = FilterForm(request.GET, project=request.project)
+    pool = next((version.pool for version in form.criteria if version.key == request.GET.get("on")), 0)
+    return redirect(next_in_queue(request, form.read(), (whole_number(request.GET.get("after")), pool)))
 
-    labels = view_labels(project=project, items=[shown.pk], viewer=request.user, with_judges=with_judges)
-    metadata = project.fields.filter(shown=False).values_list("name", flat=True) if request.role == Role.LEAD else []
-    context = {
-        "item": shown,
-        "version": version,
-        "criteria": criteria,
-        "parts": present(shown, shown_fields(project)),
-        "metadata": present(shown, list(metadata)),
-        "labels": labels[shown.pk, version.pk],
-        "rulings": list(shown.rulings.filter(version=version).select_related("author").order_by("-pk")),
-        "form": form,
-        "with_judges": with_judges,
-        "is_sealed": project.items.filter(sealed(project), pk=pk).exists(),
-        "saw_judges": shown.sightings.filter(user=request.user, of_judges=True).exists(),
-    }
-    return render(request, "disagreements/item.html", context)
+
+@project_page(READERS)
+def summary(request: ProjectRequest) -> HttpResponse:
+    form = FilterForm(request.GET, project=request.project)
+    found = sources(request.project, form.read())
+    return render(request, "disagreements/summary.html", {"sources": found, "worst": found[0], "form": form})
 
 
 @require_POST
@@ -95,17 +87,25 @@ def unseal_test_items(request: ProjectRequest) -> HttpResponse:
     return redirect(reverse("disagreements", args=[request.project.slug], query={"judges": "1"}))
 
 
-def _filtered_queue(request: ProjectRequest, criteria: list[CriterionVersion]) -> Queue:
-    chosen = [version for version in criteria if version.key == request.GET.get("criterion")]
-    return disagreements(request.project, chosen or criteria, with_judges="judges" in request.GET)
+def next_in_queue(request: ProjectRequest, filters: Filters, cell: Cell) -> str:
+    query = {name: value for name, value in request.GET.dict().items() if name not in ("on", "after")}
+    here = (cell[0], filters.criteria[0].pool) if filters.flagged else cell
+    if upcoming := disagreements(request.project, filters).after(here):
+        key = next(version.key for version in filters.criteria if version.pool == upcoming[1])
+        return reverse("item", args=[request.project.slug, upcoming[0]], query=query | {"on": key})
+    return reverse("disagreements", args=[request.project.slug], query=query)
 
 
-def _next_in_queue(request: ProjectRequest, criteria: list[CriterionVersion]) -> str:
-    query = QueryDict(mutable=True)
-    query.update({name: request.GET[name] for name in ("criterion", "judges") if name in request.GET})
-    remaining = _filtered_queue(request, criteria).open
-    if not remaining:
-        return reverse("disagreements", args=[request.project.slug], query=query)
-    item, version_id = remaining[0]
-    query["on"] = next(version.key for version in criteria if version.pk == version_id)
-    return reverse("item", args=[request.project.slug, item], query=query)
+def in_reading_order(request: ProjectRequest, labels: list[Annotation]) -> list[Annotation]:
+    """With names hidden, the order of names must not give them away."""
+    if "anonymous" not in request.GET:
+        return labels
+    return sorted(labels, key=lambda x: (x.rater.kind, x.level is None, x.level, x.rationale))
+
+
+def _in_view(filters: Filters) -> Q:
+    judges = COUNTING & (Q(rater=filters.judge) if filters.judge else Q(rater__kind=Rater.Kind.JUDGE))
+    if filters.round:
+        return judges | Q(batch=filters.round.batch_id, replaced=False)
+    tie_breaks = Q(standing=Standing.TIE_BREAK, replaced=False)
+    return judges | tie_breaks | (COUNTING & Q(rater__kind=Rater.Kind.HUMAN))

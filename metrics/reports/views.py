@@ -49,7 +49,10 @@ def verdict(request: ProjectRequest, version: int, rater: int) -> HttpResponse:
     """The evidence behind one judge's verdict on one criterion."""
     project = request.project
     criterion = get_object_or_404(CriterionVersion, pk=version, criterion__project=project)
+    if criterion.is_note:
+        raise Http404
     [labels] = load_labels(project, [criterion])
+    criterion = labels.version
     chosen = [judge for judge in labels.judges if judge.rater.pk == rater]
     if not chosen:
         raise Http404

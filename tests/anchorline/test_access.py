@@ -5,14 +5,17 @@ from django.test import Client
 from django.urls import get_resolver, reverse
 
 from annotation.jobs.queue import work_on
-from annotation.models import Annotation, User
-from annotation.rounds.actions import open_round
+from annotation.models import Annotation, Seat, User
+from annotation.rounds.calibration import Grade, add_comment, open_calibration, reveal
+from annotation.rounds.opening import Terms
+from annotation.rubrics.actions import add_example
+from annotation.rubrics.queries import current_criteria
 from judges.connections.actions import save_connection
 from judges.runs.actions import start_run
 from judges.versions.actions import save_judge
 from judges.versions.schema import JudgeSpec
-from tests.support.making import load, make_project
-from tests.support.samples import RUBRIC, items_file, json_lines
+from tests.support.making import load, make_project, start_round
+from tests.support.samples import RUBRIC, answer_form, items_file, json_lines
 
 ADMIN = {"admin"}
 LEADS = ADMIN | {"lead"}
@@ -27,13 +30,31 @@ TABLE = {
     "project-create": LEADS | {"outsider"},  # who leads another project
     **dict.fromkeys(["connections", "connection"], ADMIN),
     **dict.fromkeys(["overview", "rubric"], MEMBERS),
-    **dict.fromkeys(["label", "label-back", "label-skipped"], LABELLERS),
+    **dict.fromkeys(["label", "label-back", "label-skipped", "label-draft", "own-work"], LABELLERS),
     **dict.fromkeys(["items", "item", "rounds", "disagreements", "report", "report-json", "verdict"], READERS),
-    **dict.fromkeys(["judges", "judge", "run"], READERS),
+    **dict.fromkeys(["judges", "judge", "run", "rubric-versions", "rubric-download", "round"], READERS),
+    **dict.fromkeys(["round-agreement", "disagreement-next", "disagreement-summary", "calibration"], READERS),
+    "calibration-results": READERS,  # and annotators who have finished it, after the reveal
+    "calibration-comment": LEADS,  # and they too
+    **dict.fromkeys(["rubric-edit", "relabel", "round-new", "seat-change", "calibration-new"], LEADS),
     **dict.fromkeys(["import", "export", "download", "fields", "settings", "unseal", "round-change"], LEADS),
     **dict.fromkeys(["team", "member", "withdraw", "judge-add", "judge-edit", "run-start", "run-stop", "calls"], LEADS),
 }
 MARKUP = "<img src=x>"
+
+
+def calibrate(project, lead, annotator):
+    """With markup in a grade, an example, a reason, a flag, a comment and the note on a version."""
+    item, terms = project.items.get(key=MARKUP), Terms(people=[annotator.user])
+    grades = [Grade(item, current_criteria(project)[1], 0, MARKUP)]
+    round = open_calibration(project=project, name=f"{MARKUP}!", items=[item], grades=grades, terms=terms, actor=lead)
+    form = answer_form(annotator.get("/p/desk/label/").text, 0, 1, reason=MARKUP)
+    annotator.post("/p/desk/label/", form | {"flag": "on", "flag-note": MARKUP})
+    reveal(round=round, actor=lead)
+    add_comment(round=round, item=item.pk, text=MARKUP, actor=lead)
+    add_example(ruling=item.rulings.get(), actor=lead)
+    assert MARKUP not in annotator.get("/p/desk/work/").text + annotator.get(f"/p/desk/calibration/{round.pk}/").text
+    return round
 
 
 @pytest.fixture
@@ -46,13 +67,14 @@ def site(db, member, model):
         [{"id": MARKUP, MARKUP: MARKUP, "chat": [{"role": MARKUP}], "system": "secret", "split": "train"}]
     )
     load(project, items=items, labels=labels, metadata="system")
-    round = open_round(project=project, name=MARKUP, size=1, overlap=3, actor=None)
+    round = start_round(project, 1, 3, MARKUP)
     connection = save_connection(name="local", provider="openai", base_url=model.url, key="sk-very-secret-key")
     judge = save_judge(project=project, spec=JudgeSpec(name="j", connection="local", model=MARKUP), actor=None)
     run, job = start_run(judge=judge, actor=None)
     work_on(job.pk)
     load(project, items=items_file(1))
     clients = {role: member(project, role) for role in ["lead", "viewer", "annotator"]}
+    calibration = calibrate(project, clients["lead"].user, member(project, "annotator", "calibrated"))
     clients |= {"outsider": member(make_project("other"), "lead", "outsider"), "stranger": Client(), "admin": Client()}
     clients["admin"].force_login(User.objects.create(username="admin", is_superuser=True))
     said = Annotation.objects.get(rater=judge.rater, version__criterion__key="accuracy")
@@ -60,12 +82,13 @@ def site(db, member, model):
         "item": [said.item_id],
         "verdict": [said.version_id, judge.rater_id],
         "member": [project.memberships.first().pk],
-        "round-change": [round.pk],
+        **{name: [round.pk] for name in ["round", "round-change", "round-agreement", "seat-change"]},
+        **{name: [calibration.pk] for name in ["calibration-results", "calibration-comment"]},
         "calls": [said.pk],
         **{name: [judge.pk] for name in ["judge", "judge-edit", "run-start"]},
         **{name: [run.pk] for name in ["run", "run-stop"]},
     }
-    others = {"download": ["labels", "csv"], "link": ["secret"], "connection": [connection.pk]}
+    others = {"rubric-download": [2], "download": ["labels", "csv"], "link": ["secret"], "connection": [connection.pk]}
 
     def url(name, slug="desk"):
         in_project = "project" in get_resolver().reverse_dict[name][0][0][1]
@@ -82,12 +105,15 @@ def test_every_route_is_in_the_table():
 
 
 def test_each_route_admits_exactly_those_in_the_table_and_shows_text_as_text(site):
-    clients, url, _ = site
+    clients, url, ids = site
+    seat = Seat.objects.get(round=ids["round"][0])
     for name in sorted(TABLE, key=lambda name: (name == "logout", name != "label")):
         admitted = set()
         for who, client in clients.items():
             response = client.get(url(name), {"judges": 1})
-            response = client.post(url(name)) if response.status_code == 405 else response
+            response = (
+                client.post(url(name), {"seat": seat.pk, "do": "admit"}) if response.status_code == 405 else response
+            )
             if response.status_code not in (403, 404) and "/login/?next=" not in response.get("Location", ""):
                 admitted.add(who)
             if "html" in response["Content-Type"]:
@@ -99,9 +125,10 @@ def test_each_route_admits_exactly_those_in_the_table_and_shows_text_as_text(sit
 
 def test_a_viewer_can_change_nothing_and_sees_no_metadata(site):
     clients, url, _ = site
-    forms = {"rubric": {"rubric": RUBRIC}, "rounds": {"name": "n", "size": 1, "overlap": 1}, "item": {"level": "0"}}
-    for name, form in forms.items():
-        assert clients["viewer"].post(url(name), form).status_code == 403
+    for form in [{"level": "0"}, {"do": "reopen"}, {"do": "resolve"}]:
+        assert clients["viewer"].post(url("item"), form).status_code == 403
+    for query in [{"text": "secret"}, {"field": "system", "value": "secret"}]:
+        assert ["1 item" in clients[who].get(url("items"), query).text for who in ("lead", "viewer")] == [True, False]
     assert "secret" in clients["lead"].get(url("item")).text
     assert "secret" not in "".join(
         clients["viewer"].get(url(name)).text for name in ["item", "items", "disagreements", "judge"]
@@ -116,4 +143,6 @@ def test_an_id_from_one_project_opens_nothing_through_another(site):
 
 def test_every_page_of_an_empty_project_opens(lead):
     for name in ["overview", "rubric", "items", "rounds", "label", "judges", "judge-add", "report", "disagreements"]:
+        assert lead.get(reverse(name, args=["desk"])).status_code == 200
+    for name in ["calibration", "calibration-new", "round-new", "own-work", "fields", "disagreement-summary"]:
         assert lead.get(reverse(name, args=["desk"])).status_code == 200

@@ -8,8 +8,7 @@ from annotation.errors import Refusal
 from annotation.files.source import read_source
 from annotation.items.queries import items_with_text, shown_fields
 from annotation.models import Annotation
-from annotation.rounds.actions import open_round
-from tests.support.making import load, stored
+from tests.support.making import load, start_round, stored
 from tests.support.samples import items_file, json_lines, labels_file
 
 HEADER = "item,criterion,rater,label"
@@ -128,7 +127,7 @@ def test_a_changed_label_needs_asking_for_and_keeps_the_earlier_one(project):
     with pytest.raises(Refusal, match="row 2: “a” already has a different label"):
         load(project, labels=labels_file(a="2"))
     load(project, labels=labels_file(a="2"), replace=True)
-    assert list(Annotation.objects.order_by("pk").values_list("level", "current")) == [(0, False), (2, True)]
+    assert list(Annotation.objects.order_by("pk").values_list("level", "counts")) == [(0, False), (2, True)]
 
 
 def test_an_empty_label_is_a_gap_for_a_person_and_a_failure_for_a_judge(project):
@@ -166,7 +165,7 @@ def test_the_page_shows_a_refusal_as_text(lead):
 def test_an_item_with_only_metadata_is_given_to_no_rater(project, lead):
     notes = load(project, items="id,answer,model\n1,x,m\n2,,m", metadata="model")
     assert ("first on row 3" in notes, items_with_text(project).count()) == (True, 1)
-    lead.post("/p/desk/fields/", {"shown": ["answer", "model"]})
+    lead.post("/p/desk/items/fields/", {"shown": ["answer", "model"]})
     assert items_with_text(project).count() == 2
     load(project, items="id,answer,model\n3,y,m", metadata="model")
     assert {item.key for item in items_with_text(project)} == {"1", "3"}
@@ -179,7 +178,7 @@ def test_items_can_be_corrected_until_raters_have_been_given_them(project):
         load(project, items=corrected)
     load(project, items=corrected, group_by="id", replace=True)
     assert {(item.group, item.values["answer"]) for item in project.items.all()} == {("1", "x"), ("2", "y")}
-    open_round(project=project, name="Gold", size=2, overlap=1, actor=None)
+    start_round(project, 2, 1)
     with pytest.raises(Refusal, match="give this one a new id"):
         load(project, items="id,answer\n1,other", replace=True)
 
@@ -188,4 +187,4 @@ def test_misnamed_columns_are_pointed_out_and_can_be_corrected(project):
     row = "\nq0,accuracy,j,1,judge,Because."
     assert "Ignored columns: reason, type." in load(project, labels=f"{HEADER},type,reason{row}")
     load(project, labels=f"{HEADER},kind,rationale{row}", replace=True)
-    assert Annotation.objects.values_list("rater__kind", "rationale").get(current=True) == ("judge", "Because.")
+    assert Annotation.objects.values_list("rater__kind", "rationale").get(counts=True) == ("judge", "Because.")

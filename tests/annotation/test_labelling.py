@@ -6,8 +6,7 @@ from django.utils import timezone
 from annotation.errors import Refusal
 from annotation.items.markdown import markdown
 from annotation.models import Annotation, Assignment
-from annotation.rounds.actions import open_round
-from tests.support.making import load, make_project, stored
+from tests.support.making import load, make_project, start_round, stored
 from tests.support.samples import PAIRWISE, answer_form, items_file, json_lines, labels_file
 from tests.support.services import ON_POSTGRES
 
@@ -20,7 +19,7 @@ def start(project, member):
 
     def start(items=3, overlap=2):
         load(project, items=items_file(items, model="secret-model"), metadata="model")
-        open_round(project=project, name="Gold", size=items, overlap=overlap, actor=None, seed=0)
+        start_round(project, items, overlap)
         return member(project, "annotator", "a"), member(project, "annotator", "b")
 
     return start
@@ -47,7 +46,7 @@ def test_one_request_saves_level_zero_and_brings_the_next_item(project, start):
 def test_saving_takes_a_fixed_number_of_queries(start, items, django_assert_max_num_queries):
     a, _ = start(items)
     form = answer_form(a.get(LABEL).text, 1, 1)
-    with django_assert_max_num_queries(18 if ON_POSTGRES else 17):
+    with django_assert_max_num_queries(24 if ON_POSTGRES else 23):
         send(a, form)
 
 
@@ -61,7 +60,7 @@ def test_a_double_click_stores_once_and_a_change_keeps_the_earlier_answer(projec
     assert re.search(r'value="2" data-digit="2" checked', again)
     assert item_on(send(a, answer_form(again, 1, 1)).text) == item_on(second)
     history = Annotation.objects.filter(version__criterion__key="accuracy").order_by("pk")
-    assert list(history.values_list("level", "current")) == [(2, False), (1, True)]
+    assert list(history.values_list("level", "counts")) == [(2, False), (1, True)]
     assert project.rounds.get().done == 1
 
 
@@ -118,7 +117,7 @@ def test_someone_can_return_to_what_they_skipped(start):
 def test_a_closed_round_takes_no_answer(project, start, lead):
     a, _ = start()
     form = answer_form(a.get(LABEL).text, 0, 0)
-    lead.post(f"/p/desk/rounds/{project.rounds.get().pk}/")
+    lead.post(f"/p/desk/rounds/{project.rounds.get().pk}/change/", {"state": "closed"})
     assert "closed that round" in send(a, form).text
     assert stored(project) == []
 
@@ -146,11 +145,11 @@ def test_an_account_is_not_merged_with_an_imported_namesake(project, start):
 def test_a_pair_is_shown_in_either_order_and_stored_by_field(member):
     project = make_project(rubric=PAIRWISE)
     load(project, items=json_lines({"id": n, "old": f"worse {n}", "new": f"better {n}"} for n in range(40)))
-    open_round(project=project, name="Gold", size=40, overlap=1, actor=None)
+    start_round(project, 40, 1)
     a = member(project, "annotator")
     page, sides = a.get(LABEL).text, set()
     while "data-item" in page:
-        side = int(page.index("<p>better") > page.index("<p>worse"))
+        side = int(page.index(">better") > page.index(">worse"))
         assert not re.search(r">(old|new)\b", page)
         sides.add(side)
         page = send(a, answer_form(page, side, reason=f"{'AB'[side]} is right")).text
@@ -161,9 +160,9 @@ def test_a_pair_is_shown_in_either_order_and_stored_by_field(member):
 
 def test_a_second_round_draws_only_what_is_left(project):
     load(project, items=items_file(5))
-    open_round(project=project, name="One", size=3, overlap=2, actor=None)
+    start_round(project, 3, 2, "One")
     with pytest.raises(Refusal, match="has 2 that are in no round"):
-        open_round(project=project, name="Two", size=3, overlap=2, actor=None)
+        start_round(project, 3, 2, "Two")
 
 
 def test_item_text_cannot_become_markup_or_fetch_an_image():
@@ -175,7 +174,7 @@ def test_item_text_cannot_become_markup_or_fetch_an_image():
 
 def test_markdown_loses_no_character_of_maths_code_or_numbering():
     for text in ["2*3*4", "x**2 + y**2", "(a+b)*(c+d)*e", "__init__", r"C:\dir\_f", r"\(x_1\)"]:
-        assert markdown(text) == f"<p>{text}</p>\n"
+        assert markdown(text) == f'<p dir="auto">{text}</p>\n'
     assert re.findall(r'value="(\d)"', markdown("1. a\n1. b\n4. c")) == ["1", "1", "4"]
 
 
@@ -183,9 +182,9 @@ def test_a_closed_round_gives_up_the_items_that_nobody_answered(project, start, 
     a, _ = start(items=3, overlap=1)
     send(a, answer_form(a.get(LABEL).text, 0, 0))
     first = project.rounds.get()
-    lead.post(f"/p/desk/rounds/{first.pk}/")
-    open_round(project=project, name="Again", size=2, overlap=1, actor=None)
-    lead.post(f"/p/desk/rounds/{first.pk}/", {"reopen": ""})
+    lead.post(f"/p/desk/rounds/{first.pk}/change/", {"state": "closed"})
+    start_round(project, 2, 1, "Again")
+    lead.post(f"/p/desk/rounds/{first.pk}/change/", {"state": "open"})
     page = a.get(LABEL).text
     while "data-item" in page:
         page = send(a, answer_form(page, 0, 0)).text
@@ -196,5 +195,5 @@ def test_raising_the_overlap_brings_in_one_more_person_however_often_it_is_click
     a, b = start(items=1, overlap=1)
     send(a, answer_form(a.get(LABEL).text, 0, 0))
     for _ in range(2):
-        lead.post(f"/p/desk/rounds/{project.rounds.get().pk}/", {"overlap": 2})
+        lead.post(f"/p/desk/rounds/{project.rounds.get().pk}/change/", {"overlap": 2})
     assert ["data-item" in client.get(LABEL).text for client in (a, b, lead)] == [False, True, False]

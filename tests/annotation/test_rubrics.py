@@ -2,10 +2,10 @@ import pytest
 
 from annotation.errors import Refusal
 from annotation.files.documents import read_document
-from annotation.rubrics.queries import current_criteria, rubric_as_yaml
+from annotation.rubrics.advice import advise
 from annotation.rubrics.schema import Rubric
-from tests.support.making import load, make_project, source
-from tests.support.samples import PAIRWISE, RUBRIC, labels_file
+from tests.support.making import source
+from tests.support.samples import PAIRWISE, RUBRIC
 
 
 def read(text):
@@ -24,7 +24,7 @@ def test_labels_stay_as_they_were_typed():
     labels = ["No", "off", "None", "null", "N/A", "007"]
     rubric = read(criterion(f"scale: nominal\n    levels: [{', '.join(f'{{label: {x}}}' for x in labels)}]"))
     assert [level.label for level in rubric.criteria[0].levels] == labels
-    assert "no anchor" in rubric.advice()[0]
+    assert "no anchor" in advise(rubric)[0]
 
 
 @pytest.mark.parametrize(
@@ -51,15 +51,3 @@ def test_labels_stay_as_they_were_typed():
 def test_a_bad_rubric_is_refused_with_its_line_and_cause(text, message):
     with pytest.raises(Refusal, match=f"^rubric.yaml.*{message}"):
         read(text)
-
-
-def test_the_yaml_on_the_page_gives_the_same_rubric(project):
-    copy = make_project("copy", rubric_as_yaml(project))
-    assert [x.levels for x in current_criteria(copy)] == [x.levels for x in current_criteria(project)]
-
-
-def test_a_rubric_can_be_replaced_until_it_has_labels(project, lead):
-    assert lead.post("/p/desk/rubric/", {"rubric": RUBRIC.replace("polite", "kind")}).status_code == 302
-    load(project, labels=labels_file(a="0"))
-    assert "can no longer be replaced" in lead.post("/p/desk/rubric/", {"rubric": RUBRIC}).text
-    assert [version.key for version in current_criteria(project)] == ["accuracy", "kind"]

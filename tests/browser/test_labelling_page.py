@@ -34,12 +34,10 @@ def test_an_answer_stays_on_screen_until_it_is_saved(new_page, installation):
     page.context.set_offline(True)
     press(page, "x", "Enter")
     expect(problem).to_contain_text("could not be reached")
-    page.context.set_offline(False)
     page.context.clear_cookies(name="sessionid")
-    press(page, "Enter")
+    page.context.set_offline(False)
     expect(problem).to_contain_text("sign-in has expired")
     sign_in(page.context.new_page(), f"{server.url}/accounts/login/")
-    press(page, "Enter")
     expect(progress).to_contain_text("1 of 3 done")
 
     press(page, "b")

@@ -34,6 +34,7 @@ def create_account(page, link, name):
 
 def set_up_project(lead, installation):
     click(lead, "New project")
+    lead.get_by_text("Or bring your own rubric").click()
     fill(lead, name="Help desk", rubric=RUBRIC)
     lead.select_option("[name=expertise]", "experts")
     click(lead, "Create project")
@@ -51,6 +52,7 @@ def set_up_project(lead, installation):
     expect(lead.get_by_label("Invitation")).to_have_count(3)
     links = [box.input_value() for box in lead.get_by_label("Invitation").all()]
     click(lead, "Rounds")
+    click(lead, "New round")
     fill(lead, size=ITEMS, overlap=3)
     click(lead, "Open round")
     expect(lead.get_by_text(f"0 of {3 * ITEMS} answers")).to_be_visible()
@@ -61,7 +63,7 @@ def label_everything(page, slips):
     """The right level is the item's number modulo 3. `slips` has the items on which this person gives another."""
     expect(page.locator("[data-item]")).to_be_focused()
     requests = []
-    page.on("request", lambda request: "/static/" in request.url or requests.append(request.method))
+    page.on("request", lambda request: re.search("/static/|/draft/", request.url) or requests.append(request.method))
     for _ in range(ITEMS):
         item = page.locator("[data-item]")
         shown, number = item.get_attribute("data-item"), number_in(item.inner_text())
@@ -126,8 +128,8 @@ def test_a_lead_and_three_annotators_reach_a_verdict(new_page, installation, mod
         ["2 Correct", "I read 2 conditions.", "2 Correct"]
     )
     click(lead, "Rule")
-    lead.get_by_label("2 Correct").check()
-    click(lead, "Save and go to the next")
+    lead.locator("#ruling").get_by_text("Correct", exact=True).click()
+    click(lead, "Save and go to the next ↵")
     expect(lead.get_by_role("status")).to_have_text("Ruled “2 Correct” on Accuracy for q5.")
 
     click(lead, "Export")

@@ -75,7 +75,7 @@ def test_failures_are_stored_as_failures_and_retried_only_on_request(project, mo
     model.answer = by_item()
     assert run(judge, retry_failed=True).total == 5
     assert [label for *_, label in stored(project)] == ["0"] * 10
-    assert Annotation.objects.filter(current=False, state="failed").count() == 5
+    assert Annotation.objects.filter(replaced=True, state="failed").count() == 5
 
 
 @on_both_providers
@@ -187,7 +187,7 @@ def test_an_edit_or_other_fields_make_a_new_version_and_the_old_one_keeps_its_la
     run(add_judge(project))
     assert add_judge(project, concurrency=9).number == 1
     run(second := add_judge(project, instructions="Be strict."))
-    choose_shown_fields(project=project, shown=["answer"], actor=lead.user)
+    choose_shown_fields(project=project, systems={}, shown=["answer"], actor=lead.user)
     assert run(second).judge.number == 3
     assert report(project)["accuracy"]["judges"].keys() == {"judge@1", "judge@2", "judge"}
 

@@ -2,6 +2,7 @@ import pytest
 
 from annotation.models import Ruling
 from annotation.rubrics.queries import current_criteria
+from metrics.disagreements.filters import Filters
 from metrics.disagreements.queue import disagreements
 from tests.support.making import load, report, stored
 from tests.support.samples import json_lines, labels_file
@@ -12,7 +13,7 @@ def keys(project, cells):
 
 
 def queue(project, with_judges=False):
-    return disagreements(project, current_criteria(project), with_judges=with_judges)
+    return disagreements(project, Filters(current_criteria(project), judges=with_judges))
 
 
 def address(project, key, query=""):

@@ -8,6 +8,9 @@ from annotation.files.documents import read_document
 from annotation.files.source import read_source
 from annotation.models import Annotation
 from annotation.projects.actions import create_project
+from annotation.rounds.drawing import draw_at_random
+from annotation.rounds.opening import Terms, open_round
+from annotation.rubrics.actions import set_rubric
 from annotation.rubrics.schema import Rubric
 from metrics.reports.as_json import report_as_json
 from metrics.reports.build import build_report
@@ -32,9 +35,9 @@ def load(project, *, items=None, labels=None, **options):
 
 def stored(project, **where):
     """Current labels, as sorted tuples of item, criterion, rater and label (or state)."""
-    labels = Annotation.objects.filter(item__project=project, current=True, **where).select_related()
+    labels = Annotation.objects.filter(item__project=project, counts=True, **where).select_related()
     return sorted(
-        (x.item.key, x.version.key, x.rater.name, x.state if x.level is None else x.version.levels[x.level].label)
+        (x.item.key, x.version.key, x.rater.name, x.state if x.level is None else x.version.in_files(x.level))
         for x in labels
     )
 
@@ -42,3 +45,13 @@ def stored(project, **where):
 def report(project, epsilon=0.1):
     built = build_report(project, viewer=None, epsilon=epsilon)
     return json.loads(json.dumps(report_as_json(project, built, epsilon=epsilon), allow_nan=False))["criteria"]
+
+
+def start_round(project, size, overlap=2, name="Gold", seed=0, **terms):
+    draw = draw_at_random(project, size, seed=seed, again=terms.pop("again", False))
+    return open_round(project=project, name=name, draw=draw, terms=Terms(overlap=overlap, **terms), actor=None)
+
+
+def edit_rubric(project, text, **same_meaning):
+    rubric = read_document(source(text, "rubric.yaml"), Rubric)
+    return set_rubric(project=project, rubric=rubric, actor=None, same_meaning=same_meaning)

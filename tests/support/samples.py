@@ -49,7 +49,7 @@ def labels_file(criterion="accuracy", **raters):
 def answer_form(page, *levels, reason=""):
     """What a browser would send from this labelling page, with these positions picked."""
     criteria = dict.fromkeys(re.findall(r'name="level-(\d+)"', page))
-    form = {"assignment": re.search(r'name="assignment" value="(\d+)"', page)[1]}
+    form = dict(re.findall(r'name="(assignment|rubric|revision|changing)" value="(\d+)"', page))
     for criterion, level in zip(criteria, levels, strict=False):
         form |= {f"level-{criterion}": level, f"reason-{criterion}": reason}
     return form

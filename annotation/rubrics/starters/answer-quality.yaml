@@ -14,3 +14,10 @@ criteria:
     levels:
       - {label: 0, name: "No", anchor: Answers a different question or avoids this one.}
       - {label: 1, name: "Yes", anchor: Answers the question that was asked., passes: true}
+  - key: clarity
+    question: Could the person who asked follow it?
+    scale: ordinal
+    levels:
+      - {label: 0, name: Confusing, anchor: They would not know what it means.}
+      - {label: 1, name: Hard work, anchor: They would have to read it twice.}
+      - {label: 2, name: Clear, anchor: They would understand it at once., passes: true}
