@@ -5,6 +5,7 @@ import { complain, edited, leaving, submitted, submitting, watch } from "./savin
 
 let justAnswered = null; // the criterion that R gives a reason for, though the next one is already active
 let waiting = false;
+let clickedIn = null;
 
 const lacksLevel = (criterion) => !criterion.matches(".note") && !one(":checked", criterion);
 const lacksText = (criterion) => one("[aria-required]", criterion)?.value.trim() === "";
@@ -118,10 +119,11 @@ document.addEventListener("toggle", ({ target, newState }) => (newState === "ope
 
 // The second click of a double click would land on the next item's button.
 document.addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest(".actions")) {
+  const buttons = event.target.closest(".actions");
+  if (buttons && event.detail > 1 && buttons !== clickedIn) {
     event.preventDefault();
     event.stopPropagation();
-  }
+  } else clickedIn = buttons;
 }, { capture: true });
 
 document.addEventListener("submit", (event) => {

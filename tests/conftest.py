@@ -7,6 +7,7 @@ from django.test import Client
 from annotation.models import User
 from tests.support import services
 from tests.support.installation import Installation
+from tests.support.labelling import Annotator
 from tests.support.making import make_project
 from tests.support.model_server import ModelServer
 
@@ -70,3 +71,9 @@ def studies():
     if not services.STUDIES:
         pytest.skip("Set ANCHORLINE_TEST_STUDIES to the folder of public studies.")
     return Path(services.STUDIES).resolve()
+
+
+@pytest.fixture
+def team(project, member):
+    """Three annotators, named a, b and c."""
+    return [Annotator(member(project, "annotator", name)) for name in "abc"]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from annotation.models import Assignment, CriterionVersion, Round
 from annotation.rounds.checks import criteria_in
-from annotation.rubrics.queries import criteria_at
+from annotation.rubrics.queries import criteria_at, current_criteria
 from metrics.labels import load_labels
 from metrics.stats.alpha import alpha, raw_agreement
 from metrics.stats.data import Estimate
@@ -15,6 +15,7 @@ class Agreement:
     version: CriterionVersion
     raw: Estimate
     alpha: Estimate
+    is_current: bool  # whether the criterion still means this
 
 
 def rubrics_used(round: Round) -> list[int]:
@@ -29,5 +30,10 @@ def versions_used(round: Round) -> list[CriterionVersion]:
 
 
 def agreement_in(round: Round) -> list[Agreement]:
-    found = load_labels(round.project, versions_used(round), with_judges=False, round=round)
-    return [Agreement(labels.version, raw_agreement(labels.ratings), alpha(labels.ratings)) for labels in found]
+    """On each criterion on which two people have labelled the same item."""
+    current = {version.pool for version in current_criteria(round.project)}
+    return [
+        Agreement(labels.version, raw_agreement(labels.ratings), alpha(labels.ratings), labels.version.pool in current)
+        for labels in load_labels(round.project, versions_used(round), with_judges=False, round=round)
+        if (labels.ratings.per_item > 1).any()
+    ]

@@ -89,3 +89,15 @@ def test_an_export_that_breaks_off_leaves_the_earlier_file(project, tmp_path, mo
     result = CliRunner().invoke(main, ["export", "desk", "--labels", str(earlier)])
     assert (result.exit_code, "No space left" in result.stderr) == (1, True)
     assert (list(tmp_path.iterdir()), earlier.read_text()) == ([earlier], "the earlier export")
+
+
+def test_a_rubric_changes_and_its_items_are_relabelled_by_command(installation):
+    run, write = installation.run, installation.write
+    run("project", "create", "desk", "--rubric", write("rubric.yaml", RUBRIC))
+    run("import", "desk", "--items", write("i.jsonl", items_file(4)), "--labels", write("l.csv", labels_file(a="012")))
+    edited = write("edited.yaml", run("rubric", "show", "desk").stdout.replace("misleading", "false"))
+    assert "changes the meaning of: accuracy" in run("rubric", "set", "desk", edited, ok=False).stderr
+    assert "accuracy has 3 items" in run("rubric", "set", "desk", edited, "--changed", "accuracy").stderr
+    assert "3 items at overlap 3" in run("round", "relabel", "desk").stderr
+    assert "is closed" in run("round", "set", "desk", "Relabelling for rubric version 2", "closed").stderr
+    assert run("export", "desk", "--history", "-").stdout.count(",accuracy,a,") == 3

@@ -13,7 +13,7 @@ import httpx
 import pytest
 
 from tests.support import services
-from tests.support.installation import Installation, Visitor, eventually
+from tests.support.installation import Installation, Visitor, eventually, is_down
 from tests.support.model_server import score
 from tests.support.samples import RUBRIC, answer_form, items_file
 
@@ -40,34 +40,52 @@ def pause_after(model, calls):
     return go_on
 
 
-def is_down(url):
-    try:
-        httpx.get(f"{url}/healthz")
-    except httpx.TransportError:
-        return True
-    return False
-
-
-def test_a_crowd_gives_every_item_exactly_its_overlap(installation, model):
-    prepare(installation, model, items=40)
-    installation.run("round", "open", "desk", "Gold", "--items", 40, "--overlap", 3)
+def test_twenty_at_once_lose_no_answer_and_give_every_item_exactly_its_overlap(installation, model):
+    prepare(installation, model, items=100)
+    installation.run("round", "open", "desk", "Gold", "--items", 100, "--overlap", 3)
     server = installation.serve()
     lead = Visitor(server.url).sign_in("lead", PASSWORD)
-    links = re.findall(r'value="(http[^"]+)"', lead.send_form("/p/desk/team/", {"role": "annotator", "count": 8}).text)
-    together = threading.Barrier(8)
+    links = re.findall(r'value="(http[^"]+)"', lead.send_form("/p/desk/team/", {"role": "annotator", "count": 20}).text)
+    together = threading.Barrier(20)
 
     def annotate(number):
         with Visitor(server.url) as visitor:
-            page = visitor.send_form(links[number], {"username": f"annotator-{number}", "password": PASSWORD})
-            together.wait(60)
-            while "data-item" in page.raise_for_status().text:
-                page = visitor.send_form("/p/desk/label/", answer_form(page.text, 1, 1))
+            name, sent = f"annotator-{number}", []
+            page = visitor.send_form(links[number], {"username": name, "password": PASSWORD})
+            together.wait(120)
+            while item := re.search(r"Answer (\d+)\.", page.raise_for_status().text):
+                sent.append((f"q{item[1]}", name, str(len(sent) % 3)))
+                visitor.send_form(
+                    "/p/desk/label/draft/", answer_form(page.text, 0) | {"revision": 1}
+                ).raise_for_status()
+                page = visitor.send_form("/p/desk/label/", answer_form(page.text, sent[-1][2], 1))
+            return sent
 
-    with ThreadPoolExecutor(8) as pool:
-        list(pool.map(annotate, range(8)))
-    pairs = [(row["item"], row["rater"]) for row in exported(lead) if row["criterion"] == "accuracy"]
-    assert len(pairs) == len(set(pairs))
-    assert Counter(item for item, _ in pairs) == {f"q{n}": 3 for n in range(40)}
+    with ThreadPoolExecutor(20) as pool:
+        sent = [answer for answers in pool.map(annotate, range(20)) for answer in answers]
+    kept = [(row["item"], row["rater"], row["label"]) for row in exported(lead) if row["criterion"] == "accuracy"]
+    assert sorted(kept) == sorted(sent)
+    assert Counter(item for item, _ in {answer[:2] for answer in kept}) == {f"q{n}": 3 for n in range(100)}
+    assert len(kept) == 300
+
+
+def test_when_six_ask_for_the_last_item_at_once_two_get_it_and_four_are_told_why_not(installation, model):
+    prepare(installation, model, items=1)
+    server = installation.serve()
+    lead = Visitor(server.url).sign_in("lead", PASSWORD)
+    links = re.findall(r'value="(http[^"]+)"', lead.send_form("/p/desk/team/", {"role": "annotator", "count": 6}).text)
+    visitors, together = [Visitor(server.url) for _ in links], threading.Barrier(6)
+    for number, (visitor, link) in enumerate(zip(visitors, links, strict=True)):
+        visitor.send_form(link, {"username": f"annotator-{number}", "password": PASSWORD})
+    lead.send_form("/p/desk/rounds/new/", {"name": "Gold", "method": "random", "size": 1, "overlap": 2})
+
+    def ask(visitor):
+        together.wait(60)
+        page = visitor.get("/p/desk/label/").text
+        return "data-item" in page, "held by someone else" in page
+
+    with ThreadPoolExecutor(6) as pool:
+        assert Counter(pool.map(ask, visitors)) == {(True, False): 2, (False, True): 4}
 
 
 def test_a_run_outlives_a_killed_server_and_worker(installation, model):

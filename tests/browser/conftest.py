@@ -14,8 +14,8 @@ def new_page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM)
 
-        def open_page():
-            page = browser.new_context().new_page()
+        def open_page(**options):
+            page = browser.new_context(**options).new_page()
             page.on("pageerror", problems.append)
             page.on("console", lambda message: "Content Security Policy" in message.text and problems.append(message))
             return page

@@ -7,23 +7,11 @@ from collections import Counter
 
 from playwright.sync_api import expect
 
+from tests.support.browsing import click, fill, number_in
 from tests.support.model_server import score
 from tests.support.samples import RUBRIC, items_file, labels_file
 
 ITEMS = 36
-
-
-def number_in(text):
-    return int(re.search(r"Answer (\d+)\.", text)[1])
-
-
-def click(page, name):
-    page.get_by_role("link", name=name, exact=True).or_(page.get_by_role("button", name=name, exact=True)).first.click()
-
-
-def fill(page, **fields):
-    for name, value in fields.items():
-        page.fill(f"[name={name}]", str(value))
 
 
 def create_account(page, link, name):

@@ -23,6 +23,14 @@ def eventually(condition, seconds=60):
     return result
 
 
+def is_down(url):
+    try:
+        httpx.get(f"{url}/healthz")
+    except httpx.TransportError:
+        return True
+    return False
+
+
 class Installation:
     def __init__(self, folder, *, scaled_out):
         self.folder, self.scaled_out, self.processes = folder, scaled_out, []

@@ -5,13 +5,16 @@ import json
 
 from annotation.files.actions import import_files
 from annotation.files.documents import read_document
+from annotation.files.export import export
 from annotation.files.source import read_source
 from annotation.models import Annotation
 from annotation.projects.actions import create_project
 from annotation.rounds.drawing import draw_at_random
 from annotation.rounds.opening import Terms, open_round
 from annotation.rubrics.actions import set_rubric
+from annotation.rubrics.queries import current_criteria
 from annotation.rubrics.schema import Rubric
+from annotation.rulings.actions import record_ruling
 from metrics.reports.as_json import report_as_json
 from metrics.reports.build import build_report
 from tests.support.samples import RUBRIC
@@ -55,3 +58,12 @@ def start_round(project, size, overlap=2, name="Gold", seed=0, **terms):
 def edit_rubric(project, text, **same_meaning):
     rubric = read_document(source(text, "rubric.yaml"), Rubric)
     return set_rubric(project=project, rubric=rubric, actor=None, same_meaning=same_meaning)
+
+
+def rule(project, lead, item, level, criterion="accuracy", **more):
+    version = next(version for version in current_criteria(project) if version.key == criterion)
+    return record_ruling(item=project.items.get(key=item), version=version, level=level, actor=lead.user, **more)
+
+
+def exported(project, table="labels", as_csv=True):
+    return b"".join(export(project=project, table=table, as_csv=as_csv, actor=None))

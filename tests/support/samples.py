@@ -21,6 +21,11 @@ criteria:
 PAIRWISE = (
     "criteria: [{key: winner, scale: pairwise, compare: [old, new], levels: [{label: a}, {label: b}, {label: tie}]}]"
 )
+SEVERAL = """\
+criteria:
+  - {key: faults, scale: multi, levels: [{label: false}, {label: rude}, {label: long, name: Too long}]}
+  - {key: notes, scale: text}
+"""
 
 
 def json_lines(rows):
