@@ -23,6 +23,18 @@ RATERS = {"a": "human", "b": "human", "c": "human", "j": "judge"}
 LEVELS = "[{label: 0}, {label: 1}, {label: 2, passes: true}]"
 RUBRIC = "criteria:\n" + "".join(f"  - {{key: {key}, scale: ordinal, levels: {LEVELS}}}\n" for key in CRITERIA)
 PASSWORD = "a long enough phrase"
+PAGES = {
+    "Overview": "",
+    "Items": "items/",
+    "Items, by a rare word": "items/?text=99",
+    "Items, by a word in all": "items/?text=text",
+    "Items, by label": "items/?label=accuracy:0",
+    "A round": "rounds/1/",
+    "New round": "rounds/new/",
+    "New calibration round": "calibration/new/",
+    "What causes the disagreement": "disagreements/summary/",
+    "Verdict": "report/",
+}
 LATENCY, CONCURRENCY, JUDGED_ITEMS = 0.2, 64, 2000
 
 seconds = defaultdict(lambda: defaultdict(list))
@@ -66,10 +78,9 @@ def pages(installation, size):
     installation.run("user", "add", "lead", "--project", "p", "--role", "lead", "--password-stdin", stdin=PASSWORD)
     lead = Visitor(installation.serve().url).sign_in("lead", PASSWORD)
     page = lead.get("/p/p/label/").text
-    for _ in range(250):
-        with timed("Save an answer and get the next item", size):
-            page = lead.send_form("/p/p/label/", answer_form(page, 0, 1, 2), headers={"HX-Request": "true"}).text
-    for name, path in {"Overview": "", "Items": "items/", "Rounds": "rounds/", "Verdict": "report/"}.items():
+    for _ in range(50):
+        page = lead.send_form("/p/p/label/", answer_form(page, 0, 1, 2)).text
+    for name, path in PAGES.items():
         for _ in range(3):
             with timed(f"Page: {name}", size):
                 lead.get(f"/p/p/{path}").raise_for_status()

@@ -8,13 +8,13 @@ from functools import cache
 from itertools import chain
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery
 
 from annotation.bulk import chunks
 from annotation.files.cells import guard
 from annotation.files.label_reader import NOTE
 from annotation.files.rows import as_text
-from annotation.models import Annotation, CriterionVersion, Project, Ruling, User
+from annotation.models import Annotation, Assignment, CriterionVersion, Project, Ruling, User
 from annotation.projects.writing import log
 from annotation.rubrics.queries import current_criteria, pooled
 
@@ -45,13 +45,20 @@ def _labels(project: Project) -> Table:
 def _history(project: Project) -> Table:
     """Every label ever given, in the words of its own rubric version."""
     versions = CriterionVersion.objects.filter(criterion__project=project).select_related("criterion").in_bulk()
-    rows = _label_rows(project, versions, Q(), "version__since", "standing", "replaced", "created_at")
-    columns = (*LABEL_COLUMNS, "rubric_version", "standing", "replaced", "given_at")
-    return columns, ((*row[:-1], row[-1].isoformat(timespec="seconds")) for row in rows)
+    screen = Assignment.objects.filter(
+        Q(criterion=None) | Q(criterion=OuterRef("version__criterion")),
+        item=OuterRef("item"),
+        seat__rater=OuterRef("rater"),
+        seat__round__batch=OuterRef("batch"),
+    )
+    seconds = Subquery(screen.values("seconds")[:1])
+    rows = _label_rows(project, versions, Q(), "version__since", "standing", "replaced", "created_at", seconds)
+    columns = (*LABEL_COLUMNS, "rubric_version", "standing", "replaced", "given_at", "seconds")
+    return columns, ((*row, at.isoformat(timespec="seconds"), took and round(took, 1)) for *row, at, took in rows)
 
 
 def _label_rows(
-    project: Project, versions: dict[int, CriterionVersion], which: Q, *more: str
+    project: Project, versions: dict[int, CriterionVersion], which: Q, *more: Any
 ) -> Iterator[Sequence[Any]]:
     raters = {rater.pk: (rater.name, rater.kind) for rater in project.raters.all()}
     batches = {batch.pk: f"{batch.kind}: {batch.name}" for batch in project.batches.all()}

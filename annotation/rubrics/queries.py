@@ -1,4 +1,6 @@
 from collections.abc import Iterable
+from datetime import datetime
+from functools import lru_cache
 
 from django.db.models import Q, QuerySet
 
@@ -16,7 +18,13 @@ def scored_criteria(project: Project) -> list[CriterionVersion]:
 
 
 def criteria_at(project: Project, rubric: int) -> list[CriterionVersion]:
-    """As they were in the rubric version with this number."""
+    """As they were in the rubric version with this number. They are shared between requests, so change none."""
+    return _criteria_at(project.pk, project.created_at, rubric)
+
+
+@lru_cache(maxsize=64)
+def _criteria_at(project: int, created_at: datetime, rubric: int) -> list[CriterionVersion]:
+    """A saved version never changes. The project's date tells it from an earlier one that had its id."""
     then = Q(until=None) | Q(until__gt=rubric)
     return _in_order(CriterionVersion.objects.filter(then, criterion__project=project, since__lte=rubric))
 

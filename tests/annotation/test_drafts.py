@@ -86,14 +86,14 @@ def test_a_flag_goes_with_an_answer_or_a_skip_once_and_can_be_taken_back(a):
     assert Flag.objects.get().item.key == second
 
 
-def test_active_time_is_recorded_once_and_never_exceeds_the_time_since_the_item_was_given(a):
+def test_active_time_is_recorded_once_and_never_exceeds_the_time_since_the_item_was_given(project, a):
     Assignment.objects.update(given_at=timezone.now() - timedelta(seconds=60))
     form = a.form(0, 0, milliseconds=12_500)
     a.send(form)
     a.send(form)
     a.answer(0, 0, milliseconds=3_600_000)
     first, second = Assignment.objects.filter(state="done").order_by("pk")
-    assert first.seconds == 12.5
+    assert (first.seconds, exported(project, "history").count(b",12.5\r\n")) == (12.5, 2)
     assert second.seconds <= (second.done_at - second.given_at).total_seconds()
 
 

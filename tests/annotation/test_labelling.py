@@ -43,11 +43,12 @@ def test_one_request_saves_level_zero_and_brings_the_next_item(project, start):
 
 
 @pytest.mark.parametrize("items", [5, 300])
-def test_saving_takes_a_fixed_number_of_queries(start, items, django_assert_max_num_queries):
+def test_saving_takes_a_fixed_number_of_queries(start, items, django_assert_num_queries):
     a, _ = start(items)
-    form = answer_form(a.get(LABEL).text, 1, 1)
-    with django_assert_max_num_queries(24 if ON_POSTGRES else 23):
-        send(a, form)
+    page = a.get(LABEL).text
+    for _ in range(3):
+        with django_assert_num_queries(22 if ON_POSTGRES else 21):
+            page = send(a, answer_form(page, 1, 1)).text
 
 
 def test_a_double_click_stores_once_and_a_change_keeps_the_earlier_answer(project, start):

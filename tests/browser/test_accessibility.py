@@ -63,4 +63,4 @@ def test_no_page_has_a_serious_fault_in_light_or_dark_or_spills_over_at_phone_wi
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto(f"{server.url}/missing/")
     check()
-    assert faults == []
+    assert not faults, "\n".join(map(str, faults))

@@ -138,8 +138,8 @@ def test_every_scale_can_be_answered_at_phone_width_on_a_light_page_that_fetches
 
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.get_by_text("مرحبا").evaluate("text => getComputedStyle(text).direction") == "rtl"
-    for name in ["Incomplete", "Civil.", "rude", "Too long", "Submit"]:
-        page.get_by_text(name).first.tap()
+    for name in ["Incomplete", "Civil.", "rude", "Too long", "Submit ↵"]:
+        page.get_by_text(name, exact=True).tap()
     expect(page.locator("#problem")).to_contain_text("Accuracy needs a reason")
     page.keyboard.type("By touch.")
     page.get_by_text("Submit").first.tap()
