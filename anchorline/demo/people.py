@@ -22,7 +22,7 @@ from annotation.rulings.actions import record_ruling
 from metrics.disagreements.filters import Filters
 from metrics.disagreements.queue import disagreements
 
-SHARPER = "Points to an action, but not to where or how to take it."
+SHARPER = "Names an action for them to take, but not how."
 FLAGS = {"simulated-rater-a": "The extract does not say enough to settle this one.", "simulated-rater-c": ""}
 Team = dict[User, SimulatedRater]
 
@@ -56,14 +56,14 @@ def _calibrate(project: Project, lead: User, team: Team) -> None:
     _label_all(project, team)
     calibration.reveal(round=first, actor=lead)
     talk = [
-        (next(iter(team)), "Is it a clear step if it does not say where to go?"),
+        (next(iter(team)), "Does stating a rule count as pointing to an action?"),
         (lead, "No. I will reword “Vague”."),
     ]
     for author, text in talk:
         calibration.add_comment(round=first, item=items[2].pk, text=text, actor=author)
     document = rubric_at(project).as_document()
     document["criteria"][-1]["levels"][1]["anchor"] = SHARPER
-    note = "In calibration, Vague and Clear were read in two ways."
+    note = "In calibration, None and Vague were read in two ways."
     set_rubric(project=project, rubric=Rubric(**document), actor=lead, same_meaning={"next_steps": True}, note=note)
     second = calibration.vote_again(round=first, actor=lead)
     _label_all(project, team, persuaded=0.7)

@@ -117,12 +117,12 @@ def _reserve_in(seat: Seat, user: User) -> Assignment | None:
 
 def _choose(seat: Seat, wanted: QuerySet[RoundItem]) -> RoundItem | None:
     free = wanted.filter(free__gt=0).order_by("pk").values_list("pk", "criterion_id", "item_id", "tie_break")
-    if window := list(free.filter(pk__gte=seat.reached)[:WINDOW]):
-        seat.reached = window[0][0]
-        seat.save(update_fields=["reached"])
     # An item that this person has passed comes free again when someone skips it, or disagrees on it.
-    elif not (window := list(free[:WINDOW])):
+    window = list(free.filter(pk__gte=seat.reached)[:WINDOW]) or list(free[:WINDOW])
+    if not window:
         return _take_back_lapsed(seat, wanted)
+    seat.reached = window[0][0]
+    seat.save(update_fields=["reached"])
     pk, criterion, item, tie_break = random.choice([row for row in window if row[1] == window[0][1]])
     return RoundItem(pk=pk, criterion_id=criterion, item_id=item, tie_break=tie_break)
 

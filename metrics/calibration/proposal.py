@@ -61,10 +61,12 @@ def propose(project: Project, known: dict[int, Known], size: int, seed: int) -> 
     entries = RoundItem.objects.filter(round__project=project)
     used = entries.filter(round__purpose=Round.Purpose.CALIBRATION).values("item")
     wanted = set(entries.filter(free__gt=0).exclude(round__state=Round.State.CLOSED).values_list("item", flat=True))
-    candidates = list(items_with_text(project).exclude(pk__in=used).order_by("pk").values_list("pk", "split"))
+    criteria, kinds = scored_criteria(project), defaultdict(list)
+    examples = {key for version in criteria for key in version.example_items}
+    unknown = items_with_text(project).exclude(pk__in=used).exclude(key__in=examples)
+    candidates = list(unknown.order_by("pk").values_list("pk", "split"))
     random.Random(seed).shuffle(candidates)
     candidates.sort(key=lambda row: (row[0] in wanted, row[1] == Item.Split.TEST))
-    criteria, kinds = scored_criteria(project), defaultdict(list)
     for item, _ in candidates:
         kinds[kind_of(criteria, known.get(item))].append(item)
     top, fail = (sorted(kinds[kind], key=lambda item: not known[item].undisputed) for kind in (TOP, FAIL))
