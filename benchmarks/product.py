@@ -88,7 +88,7 @@ def pages(installation, size):
         with timed("Page: Disagreements", size):
             item = re.search(r'/p/p/items/\d+/[^"]+', lead.get("/p/p/disagreements/").text)[0]
         with timed("Save a ruling and get the next", size):
-            lead.send_form(item, {"level": 1, "next": ""}).raise_for_status()
+            lead.send_form(item, {"level": 1, "cause": "rater_slip", "next": ""}).raise_for_status()
 
 
 def judge_run(installation):

@@ -36,3 +36,11 @@ for (const type of ["htmx:sendError", "htmx:responseError"]) {
     remarks?.replaceChildren(notice);
   });
 }
+
+// The rubric editor is about to be replaced, so it takes no typing that would be lost.
+document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr } }) => {
+  const form = elt.closest("#rubric-form");
+  if (!form) return;
+  form.inert = true;
+  xhr.addEventListener("loadend", () => (form.inert = false));
+});

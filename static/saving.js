@@ -70,6 +70,10 @@ async function saveDraft() {
     confirmed = sent;
     status("Draft saved");
     one("#problem[data-unsaved]")?.setAttribute("hidden", "");
+  } else if (reply.status === 409) {
+    // Another tab has counted further. This is the one that is being typed in.
+    form.elements.revision.value = await reply.text();
+    edited();
   } else if (reply.status === 410) {
     status("Not saved");
     complain(await reply.text());

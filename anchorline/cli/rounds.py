@@ -73,7 +73,7 @@ def set_one(slug: str, name: str, state: str) -> None:
 def relabel(slug: str) -> None:
     """Open a round on the items that were labelled before a criterion changed its meaning."""
     project = open_project(slug)
-    from annotation.rounds.opening import open_relabelling
+    from annotation.rounds.relabelling import open_relabelling
 
     opened = open_relabelling(project=project, actor=None)
     say(f"Opened {opened.name}: {counted(opened.size, 'item')} at overlap {opened.overlap}.")

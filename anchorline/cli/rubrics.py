@@ -36,7 +36,7 @@ def set_one(slug: str, path: Path, same: tuple[str, ...], changed: tuple[str, ..
     """Save a new version. Once labelling has begun, name each edited criterion under --same or --changed."""
     project = open_project(slug)
     from annotation.files.documents import LIMIT_MB, read_document
-    from annotation.rounds.opening import outdated_criteria
+    from annotation.rounds.relabelling import outdated_criteria
     from annotation.rubrics.actions import set_rubric
     from annotation.rubrics.advice import advise
     from annotation.rubrics.schema import Rubric
@@ -50,8 +50,8 @@ def set_one(slug: str, path: Path, same: tuple[str, ...], changed: tuple[str, ..
     meanings = dict.fromkeys(same, True) | dict.fromkeys(changed, False)
     saved = set_rubric(project=project, rubric=new, actor=None, same_meaning=meanings, note=note)
     outdated = [
-        f"{version.key} has {counted(count, 'item')} labelled under an earlier meaning: see `anchorline round relabel`."
-        for version, count in outdated_criteria(project).items()
+        f"{version.key} has {counted(len(items), 'item')} to label again: see `anchorline round relabel`."
+        for version, items in outdated_criteria(project).items()
     ]
     outcome = f"Saved version {saved.number}." if saved else "Nothing has changed."
     say("\n".join([outcome, *source.notices, *advise(new), *outdated]))

@@ -1,7 +1,7 @@
 """The simulated people's part of the demo: calibration, a sharper rubric, gold-set rounds and rulings."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import timedelta
 
 from django.db.models import F
@@ -9,11 +9,11 @@ from django.db.models import F
 from anchorline.demo.simulation import BY_ID, PEOPLE, SimulatedRater
 from annotation.labelling.actions import Answer, Sent, next_item, submit
 from annotation.labelling.sheet import Sheet
-from annotation.models import Assignment, Project, Role, Round, Ruling, User
+from annotation.models import Assignment, Item, Project, Role, Round, Ruling, User
 from annotation.people.actions import create_account, set_role
 from annotation.rounds import calibration
 from annotation.rounds.actions import set_state
-from annotation.rounds.drawing import draw_at_random
+from annotation.rounds.drawing import draw_at_random, undrawn_items
 from annotation.rounds.opening import Terms, open_round
 from annotation.rubrics.actions import add_example, set_rubric
 from annotation.rubrics.queries import current_criteria, rubric_at
@@ -33,10 +33,14 @@ def simulate_people(project: Project, lead: User) -> None:
     for account in team:
         set_role(project=project, user=account, role=Role.ANNOTATOR, actor=lead)
     _calibrate(project, lead, team)
-    _gold_round(project, lead, "Gold set 1", 66, Terms(), seed=1)
+    open_round(project=project, name="Gold set 1", draw=draw_at_random(project, 66, seed=1), terms=Terms(), actor=lead)
     _label_all(project, team)
     _adjudicate(project, lead)
-    _gold_round(project, lead, "Gold set 2", 8, Terms(overlap=2, policy=Round.Policy.ANOTHER, check_every=2), seed=2)
+    draw = draw_at_random(project, 5, seed=2)
+    for_checks = _grades(project, undrawn_items(project).exclude(pk__in=draw.items))
+    calibration.save_grades(project=project, grades=for_checks, actor=lead)
+    terms = Terms(overlap=2, policy=Round.Policy.ANOTHER, check_every=2)
+    open_round(project=project, name="Gold set 2", draw=draw, terms=terms, actor=lead)
     _label_all(project, dict(list(team.items())[-1:]))
 
 
@@ -45,13 +49,8 @@ def _calibrate(project: Project, lead: User, team: Team) -> None:
     clear.sort(key=lambda key: sum(BY_ID[key]["intended"].values()))
     between = [item["id"] for item in BY_ID.values() if "next_steps" in item["borderline"]][:4]
     items = [project.items.get(key=key) for key in (clear[-1], clear[0], *between)]
-    grades = [
-        calibration.Grade(item, version, BY_ID[item.key]["intended"][version.key], BY_ID[item.key]["why"][version.key])
-        for item in items
-        for version in current_criteria(project)
-    ]
     first = calibration.open_calibration(
-        project=project, name="Calibration 1", items=items, grades=grades, terms=Terms(), actor=lead
+        project=project, name="Calibration 1", items=items, grades=_grades(project, items), terms=Terms(), actor=lead
     )
     _label_all(project, team)
     calibration.reveal(round=first, actor=lead)
@@ -74,8 +73,12 @@ def _calibrate(project: Project, lead: User, team: Team) -> None:
     project.refresh_from_db()
 
 
-def _gold_round(project: Project, lead: User, name: str, size: int, terms: Terms, *, seed: int) -> None:
-    open_round(project=project, name=name, draw=draw_at_random(project, size, seed=seed), terms=terms, actor=lead)
+def _grades(project: Project, items: Iterable[Item]) -> list[calibration.Grade]:
+    return [
+        calibration.Grade(item, version, BY_ID[item.key]["intended"][version.key], BY_ID[item.key]["why"][version.key])
+        for item in items
+        for version in current_criteria(project)
+    ]
 
 
 def _label_all(project: Project, team: Team, *, persuaded: float = 0) -> None:

@@ -14,7 +14,7 @@ from annotation.models import Annotation, Assignment, CriterionVersion, Project,
 from annotation.projects.writing import lock
 from annotation.rounds.policies import apply_policy
 from annotation.rounds.reserving import HOLD, has_seen_labels, release, reserve_next
-from annotation.rubrics.queries import pooled
+from annotation.rubrics.queries import criteria_at, pooled
 from annotation.text import storable
 
 LONGEST_RATIONALE = 10_000
@@ -26,6 +26,7 @@ class Withdrawn(Refusal):
 
     def __init__(self, why: str) -> None:
         super().__init__(f"Your last answer was not saved: {why}.")
+        self.why = why
 
 
 @dataclass(frozen=True)
@@ -60,13 +61,8 @@ def submit(
     A changed answer keeps the earlier one, and sending the same answers again changes nothing.
     """
     lock(project)
-    mine = own_assignments(project, user).select_related("item", "seat__round")
-    assignment = mine.filter(pk=sent.assignment).exclude(state=State.SKIPPED).first()
-    if assignment is None:
-        raise Withdrawn("you skipped that item, or it has gone to someone else")
-    assignment.seat.round.project, first_time = project, assignment.state == State.HELD
-    if first_time and assignment.rubric < sent.rubric <= project.rubric:
-        assignment.rubric = sent.rubric
+    assignment = _own(project, user, sent)
+    first_time = assignment.state == State.HELD
     sheet = Sheet.of(assignment, assignment.rubric)
     answers = _checked(sheet, answer(sheet))
     earlier = {} if first_time else own_labels(assignment)
@@ -80,19 +76,19 @@ def submit(
     return reserve_next(project, user)
 
 
-def save_draft(*, project: Project, user: User, sent: Sent, changing: bool, typed: Mapping[str, list[str]]) -> bool:
-    """Keep the form as it stands, unless a later state of it has arrived. False if the item is no longer theirs."""
-    mine = own_assignments(project, user).filter(pk=sent.assignment)
+def save_draft(*, project: Project, user: User, sent: Sent, changing: bool, typed: Mapping[str, list[str]]) -> int:
+    """Keep the form as it stands, unless a later revision of it has arrived. Return the revision that is kept."""
+    assignment = _own(project, user, sent)
+    state = State.DONE if changing else State.HELD
+    if assignment.state != state:
+        raise Refusal("You have answered this item already, perhaps in another tab. Submit would change that answer.")
     draft = {storable(name): [storable(value) for value in values] for name, values in typed.items()}
-    # The conditions stand on the updated row itself, so that they are checked again after a wait for a submit.
-    current = Assignment.objects.filter(
-        pk__in=mine.values("pk"), revision__lt=sent.revision, state=State.DONE if changing else State.HELD
+    # The conditions are checked again on the row, since an answer may be on its way into it.
+    Assignment.objects.filter(pk=assignment.pk, state=state, revision__lt=sent.revision).update(
+        draft=draft, revision=sent.revision, rubric=assignment.rubric, held_until=timezone.now() + HOLD
     )
-    rubric = F("rubric") if changing else min(sent.rubric, project.rubric)
-    saved = current.filter(rubric__lte=sent.rubric).update(
-        draft=draft, revision=sent.revision, rubric=rubric, held_until=timezone.now() + HOLD
-    )
-    return bool(saved) or mine.exists()
+    _standing(user, assignment)
+    return max(assignment.revision, sent.revision)
 
 
 @transaction.atomic
@@ -115,6 +111,17 @@ def skip(*, project: Project, user: User, sent: Sent) -> Assignment | None:
 def take_skipped_again(*, project: Project, user: User) -> None:
     lock(project)
     own_assignments(project, user).filter(state=State.SKIPPED).delete()
+
+
+def _own(project: Project, user: User, sent: Sent) -> Assignment:
+    mine = own_assignments(project, user).select_related("item", "seat__round")
+    assignment = mine.filter(pk=sent.assignment).exclude(state=State.SKIPPED).first()
+    if assignment is None:
+        raise Withdrawn("you skipped that item, or it has gone to someone else")
+    assignment.seat.round.project = project
+    if assignment.state == State.HELD and assignment.rubric < sent.rubric <= project.rubric:
+        assignment.rubric = sent.rubric
+    return assignment
 
 
 def _checked(sheet: Sheet, answers: Mapping[int, Answer]) -> dict[int, Answer]:
@@ -158,13 +165,18 @@ def _standing(user: User, assignment: Assignment) -> str:
 def _store(assignment: Assignment, sheet: Sheet, answers: Mapping[CriterionVersion, Answer], standing: str) -> None:
     where = {"item_id": assignment.item_id, "rater_id": assignment.seat.rater_id}
     batch, labels = assignment.seat.round.batch_id, []
+    project = assignment.seat.round.project
+    published = [*sheet.criteria, *criteria_at(project, project.rubric)]
+    given_away = {version.criterion_id for version in published if assignment.item.key in version.example_items}
     if assignment.state == State.DONE:
+        if any(version.criterion_id in given_away for version in answers):
+            raise Withdrawn("that item has become a worked example, so your earlier answer stands")
         Annotation.objects.filter(**where, batch=batch, version__in=answers).update(replaced=True, counts=False)
     for version, answer in answers.items():
         label = Annotation(**where, batch_id=batch, version=version, **vars(answer))
         label.swapped = sheet.turns(version) if version.compare else sheet.swapped
         label.state = "note" if version.is_note else "not_applicable" if answer.level is None else "scored"
-        label.standing = Standing.INFORMED if assignment.item.key in version.example_items else standing
+        label.standing = Standing.INFORMED if version.criterion_id in given_away else standing
         label.counts = label.standing == Standing.BLIND
         if answer.rationale or not version.is_note:
             labels.append(label)

@@ -51,11 +51,16 @@ def label(request: ProjectRequest) -> HttpResponse:
 def draft(request: ProjectRequest) -> HttpResponse:
     typed = dict(request.POST.lists())
     kept = {name: values for name, values in typed.items() if name.startswith(IN_A_DRAFT)}
-    if actions.save_draft(
-        project=request.project, user=request.user, sent=_sent(typed), changing="changing" in typed, typed=kept
-    ):
-        return HttpResponse(status=204)
-    return HttpResponse("This item has gone to someone else, so an answer cannot be saved.", TEXT, status=410)
+    sent, changing = _sent(typed), "changing" in typed
+    try:
+        revision = actions.save_draft(
+            project=request.project, user=request.user, sent=sent, changing=changing, typed=kept
+        )
+    except actions.Withdrawn as refusal:
+        return HttpResponse(f"This answer cannot be submitted: {refusal.why}.", TEXT, status=410)
+    except Refusal as refusal:
+        return HttpResponse(str(refusal), TEXT, status=410)
+    return HttpResponse(status=204) if revision == sent.revision else HttpResponse(revision, TEXT, status=409)
 
 
 @require_GET

@@ -36,12 +36,17 @@ def open_calibration(
     """The grades become gold answers."""
     if not 1 <= len(items) <= MOST_ITEMS:
         raise Refusal(f"A calibration round takes from 1 to {MOST_ITEMS} items, few enough to discuss.")
-    lock(project)
-    for grade in grades:
-        _record(grade, actor)
+    save_grades(project=project, grades=grades, actor=actor)
     draw = Draw([item.pk for item in items], {"method": "calibration"})
     terms = replace(terms, purpose=Round.Purpose.CALIBRATION, overlap=1)
     return open_round(project=project, name=name, draw=draw, terms=terms, actor=actor)
+
+
+@transaction.atomic
+def save_grades(*, project: Project, grades: Sequence[Grade], actor: User) -> None:
+    lock(project)
+    for grade in grades:
+        _record(grade, actor)
 
 
 @transaction.atomic
@@ -67,6 +72,7 @@ def vote_again(*, round: Round, actor: User) -> Round:
     votes = earlier_votes(round)
     keys = [version.key for version in current_criteria(project) if version.criterion_id in round.criteria]
     terms = Terms(round.purpose, 1, people=people, criteria=keys, needs_rationale=round.needs_rationale, repeats=round)
+    terms = replace(terms, one_at_a_time=round.one_at_a_time)
     name = unused_name(project, f"{[*votes, round][0].name[:100]}, vote {len(votes) + 2}", numbered=False)
     return open_round(project=project, name=name, draw=Draw(items_of(round), round.draw), terms=terms, actor=actor)
 

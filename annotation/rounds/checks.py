@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.crypto import salted_hmac
 
-from annotation.models import Assignment, CriterionVersion, Item, Round, Seat, Sighting, Standing
+from annotation.models import Assignment, CriterionVersion, Item, Round, RoundItem, Seat, Sighting
 from annotation.rubrics.queries import current_criteria
 from annotation.rulings.queries import standing_rulings
 
@@ -19,12 +19,13 @@ def criteria_in(round: Round, criteria: Sequence[CriterionVersion], only: int | 
 def gold_for_checks(round: Round, criteria: Sequence[CriterionVersion]) -> QuerySet[Item]:
     gold = standing_rulings(criteria).filter(gold=True).values("item")
     examples = {key for version in criteria for key in version.example_items}
-    in_round = Exists(round.entries.filter(item=OuterRef("pk")))
+    waiting = Q(free__gt=0) & ~Q(round__state=Round.State.CLOSED)
+    in_round = Exists(RoundItem.objects.filter(Q(round=round) | waiting, item=OuterRef("pk")))
     return Item.objects.filter(~in_round, pk__in=gold, has_text=True).exclude(key__in=examples)
 
 
 def plan_checks(seat: Seat) -> int:
-    """As many as there are gold items whose answer this person has not been shown."""
+    """As many as there are gold items that this person has never met."""
     return _unspent(seat, None).count() if seat.round.check_every else 0
 
 
@@ -38,15 +39,15 @@ def checks_among(seat: Seat, answers: int) -> int:
 
 
 def due_check(seat: Seat, criterion: int | None) -> Item | None:
-    """The gold item to give next, if it is time for one. One that they have never met comes first."""
+    """The gold item to give next, if it is time for one."""
     if seat.checks_done >= checks_among(seat, seat.done + 1):
         return None
-    met = Exists(Assignment.objects.filter(item=OuterRef("pk"), seat__rater=seat.rater_id))
-    return _unspent(seat, criterion).annotate(met=met).order_by("met", "?").first()
+    return _unspent(seat, criterion).order_by("?").first()
 
 
 def _unspent(seat: Seat, criterion: int | None) -> QuerySet[Item]:
+    """An item that came a second time would give itself away."""
     criteria = criteria_in(seat.round, current_criteria(seat.round.project), criterion)
-    had = Assignment.objects.filter(item=OuterRef("pk"), seat__rater=seat.rater_id, standing=Standing.CHECK)
+    had = Assignment.objects.filter(item=OuterRef("pk"), seat__rater=seat.rater_id)
     seen = Sighting.objects.filter(item=OuterRef("pk"), user=seat.rater.user_id)
     return gold_for_checks(seat.round, criteria).filter(~Exists(had), ~Exists(seen))

@@ -9,7 +9,7 @@ stratified one adds what it is stratified `by` (a `field`, or a `judge` and a `c
 import random
 import secrets
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -20,7 +20,7 @@ from annotation.errors import Refusal, counted, quoted
 from annotation.files.rows import as_text
 from annotation.items.queries import items_with_text
 from annotation.items.search import ItemFilter, find_items
-from annotation.models import Annotation, Assignment, CriterionVersion, Item, Project, Rater, Round, RoundItem
+from annotation.models import Assignment, Item, Project, Round, RoundItem
 
 MOST_STRATA = 100
 NO_VALUE = "(none)"
@@ -30,6 +30,7 @@ NO_VALUE = "(none)"
 class Draw:
     items: list[int]
     record: dict[str, Any]
+    overlaps: Mapping[int, int] | None = None  # for each item, where they do not all take the round's
 
 
 @dataclass(frozen=True)
@@ -106,33 +107,11 @@ def draw_by_hand(project: Project, keys: Sequence[str]) -> Draw:
     return Draw(random.sample(list(found.values()), len(found)), {"method": "hand"})
 
 
-def outdated_items(project: Project, version: CriterionVersion) -> QuerySet[Item]:
-    """Those that people labelled under an earlier meaning of this criterion, and that no round is relabelling."""
-    labels = Annotation.objects.filter(item=OuterRef("pk"), counts=True, rater__kind=Rater.Kind.HUMAN)
-    earlier = version.criterion.versions.exclude(pool=version.pool)
-    rounds = project.rounds.filter(draw__method="relabel").exclude(state=Round.State.CLOSED)
-    under_way = [round.pk for round in rounds if version.pool in round.draw["pools"]]
-    return (
-        items_with_text(project)
-        .filter(Exists(labels.filter(version__in=list(earlier))), ~Exists(labels.filter(version__pool=version.pool)))
-        .exclude(round_entries__round__in=under_way)
-        .exclude(key__in=version.example_items)
-    )
-
-
-def draw_outdated(project: Project, versions: Collection[CriterionVersion]) -> Draw:
-    items = {pk for version in versions for pk in outdated_items(project, version).values_list("pk", flat=True)}
-    if not items:
-        raise Refusal("No item is waiting to be labelled again.")
-    record = {"method": "relabel", "pools": [version.pool for version in versions]}
-    return Draw(random.sample(list(items), len(items)), record)
-
-
 def describe(record: Mapping[str, Any], *, with_metadata: bool) -> str:
     """In words. A filter or a stratum may give metadata away."""
     fixed = {
         "hand": "Picked by hand",
-        "relabel": "Labelled before the rubric changed its meaning",
+        "relabel": "Labelled before the rubric changed, each again by as many people as it had",
         "calibration": "Chosen for calibration",
     }
     if record["method"] in fixed:

@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Max
 
 from annotation.bulk import insert_rows
 from annotation.errors import Refusal, counted, quoted
@@ -13,7 +12,7 @@ from annotation.models import Batch, CriterionVersion, Project, Round, RoundItem
 from annotation.projects.access import labellers
 from annotation.projects.writing import lock, log
 from annotation.rounds.checks import gold_for_checks
-from annotation.rounds.drawing import Draw, draw_outdated, outdated_items
+from annotation.rounds.drawing import Draw
 from annotation.rounds.seats import take_seat
 from annotation.rubrics.queries import current_criteria
 from annotation.rulings.queries import gold_answers
@@ -57,6 +56,8 @@ def open_round(*, project: Project, name: str, draw: Draw, terms: Terms, actor: 
     # The shared items are spread evenly over the draw, whose order is random.
     shared = [index * terms.share % 100 < terms.share for index in range(len(draw.items))]
     wanted = [EVERYONE if calibration else terms.overlap if is_shared else 1 for is_shared in shared]
+    if draw.overlaps:
+        wanted = [min(draw.overlaps[item], terms.overlap) for item in draw.items]
     opened = project.rounds.create(
         **{key: value for key, value in vars(terms).items() if key not in ("people", "criteria")},
         batch=project.batches.create(kind=Batch.Kind.ROUND, name=name),
@@ -70,33 +71,15 @@ def open_round(*, project: Project, name: str, draw: Draw, terms: Terms, actor: 
         (opened.pk, criterion, *row) for criterion in passes for row in zip(draw.items, wanted, shared, strict=True)
     )
     insert_rows(RoundItem, ("round_id", "criterion_id", "item_id", "free", "shared"), rows)
-    if terms.check_every and not gold_for_checks(opened, criteria).exists():
-        raise Refusal("Hidden checks need gold answers on items outside this round. Promote some rulings first.")
-    for person in terms.people or labellers(project, with_leads=False):
-        take_seat(opened, person)
+    seats = [take_seat(opened, person) for person in terms.people or labellers(project, with_leads=False)]
+    possible = any(seat.checks_planned for seat in seats) if seats else gold_for_checks(opened, criteria).exists()
+    if terms.check_every and not possible:
+        raise Refusal(
+            "Hidden checks need gold answers on items that are in no open round and that these people have never met, "
+            "or they would know them. Grade some fresh items first."
+        )
     log(project, actor, "round", f"Opened the round {name}: {counted(opened.size, 'item')}.")
     return opened
-
-
-def outdated_criteria(project: Project) -> dict[CriterionVersion, int]:
-    """The criteria whose meaning has changed, each with the number of items that wait to be labelled again."""
-    criteria = current_criteria(project)
-    earlier = CriterionVersion.objects.filter(criterion__project=project).exclude(pool__in=[x.pool for x in criteria])
-    changed = set(earlier.values_list("criterion", flat=True))
-    counts = {x: outdated_items(project, x).count() for x in criteria if x.criterion_id in changed and not x.is_note}
-    return {version: count for version, count in counts.items() if count}
-
-
-@transaction.atomic
-def open_relabelling(*, project: Project, actor: User | None) -> Round:
-    """At the overlap that the items had before."""
-    lock(project)
-    versions = outdated_criteria(project)
-    draw, gold_rounds = draw_outdated(project, versions), project.rounds.filter(purpose=Round.Purpose.GOLD, done__gt=0)
-    overlap = gold_rounds.aggregate(most=Max("overlap"))["most"] or DEFAULT_OVERLAP
-    terms = Terms(overlap=overlap, criteria=[version.key for version in versions])
-    name = unused_name(project, f"Relabelling for rubric version {project.rubric}", numbered=False)
-    return open_round(project=project, name=name, draw=draw, terms=terms, actor=actor)
 
 
 def unused_name(project: Project, stem: str, *, numbered: bool = True) -> str:
@@ -122,6 +105,8 @@ def _check_terms(project: Project, terms: Terms) -> None:
         raise Refusal("A hidden check can come once in every 2 to 1,000 items.")
     if terms.policy != Round.Policy.LEAD and terms.overlap < 2:
         raise Refusal("With one person per item nobody can disagree, so leave disagreements to a lead.")
+    if terms.policy != Round.Policy.LEAD and terms.purpose != Round.Purpose.GOLD:
+        raise Refusal("A majority becomes the item's reference, so only a gold-set round can let one stand.")
     if outsiders := set(terms.people) - set(labellers(project)):
         raise Refusal(f"{outsiders.pop()} is neither an annotator nor a lead of this project.")
     fewest = terms.overlap + (terms.policy == Round.Policy.ANOTHER)

@@ -9,8 +9,10 @@ from django.db.models import Avg, Count, Max, Q
 
 from annotation.models import Assignment, Round, Seat
 from annotation.rounds.marks import Mark, below_the_mark, has_qualified, marks
+from annotation.rounds.reserving import still_open_to
 
 State = Assignment.State
+FAR = 1000
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,8 @@ def people_in(round: Round) -> list[Person]:
     )
     figures = {row.pop("seat"): row for row in map(dict[str, Any], work)}
     locked_out = {seat.pk for seat in seats if not (seat.admitted or has_qualified(seat))}
-    shares = _shares(round, [seat for seat in seats if seat.active and seat.pk not in locked_out])
+    working = [seat for seat in seats if seat.active and seat.pk not in locked_out]
+    shares = _shares(round, {seat.pk: _room(seat) + figures.get(seat.pk, {}).get("held", 0) for seat in working})
     scored, below = marks(round), below_the_mark(round)
     return [
         Person(
@@ -59,10 +62,16 @@ def people_in(round: Round) -> list[Person]:
     ]
 
 
-def _shares(round: Round, seats: list[Seat]) -> dict[int, int]:
-    """What is left, split evenly, except that nobody can answer an item twice."""
+def _room(seat: Seat) -> int:
+    """Counted only near the end, which is when it matters."""
+    room = still_open_to(seat, at_most=FAR)
+    return room if room < FAR else seat.round.screens - seat.done
+
+
+def _shares(round: Round, room: dict[int, int]) -> dict[int, int]:
+    """What is left, split evenly as far as each person has room."""
     left, shares = 0 if round.is_closed else round.needed - round.done, {}
-    for index, seat in enumerate(sorted(seats, key=lambda seat: -seat.done)):
-        shares[seat.pk] = min(round.screens - seat.done, ceil(left / (len(seats) - index)))
-        left -= shares[seat.pk]
+    for index, seat in enumerate(sorted(room, key=room.__getitem__)):
+        shares[seat] = min(room[seat], ceil(left / (len(room) - index)))
+        left -= shares[seat]
     return shares

@@ -74,6 +74,11 @@ def held_by_others(seat: Seat, user: User) -> int:
     return _open_to(seat, user).filter(pk__in=_holds(seat).values("entry")).count()
 
 
+def still_open_to(seat: Seat, *, at_most: int) -> int:
+    """How many more items this person could be given."""
+    return _open_to(seat, seat.rater.user_id).filter(free__gt=0)[:at_most].count()
+
+
 def _is_annotator(project: Project, user: User) -> bool:
     """A lead who pre-grades a calibration round takes part in it only if they say so."""
     return project.memberships.filter(user=user, role=Role.ANNOTATOR).exists()
@@ -127,7 +132,7 @@ def _choose(seat: Seat, wanted: QuerySet[RoundItem]) -> RoundItem | None:
     return RoundItem(pk=pk, criterion_id=criterion, item_id=item, tie_break=tie_break)
 
 
-def _open_to(seat: Seat, user: User) -> QuerySet[RoundItem]:
+def _open_to(seat: Seat, user: User | int | None) -> QuerySet[RoundItem]:
     """The entries that this person has neither taken nor skipped and, in a gold-set round, has seen no label on."""
     taken = Assignment.objects.filter(entry=OuterRef("pk"), seat=seat)
     entries = RoundItem.objects.filter(~Exists(taken), round=seat.round_id)

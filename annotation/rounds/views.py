@@ -32,7 +32,7 @@ def round_page(request: ProjectRequest, pk: int) -> HttpResponse:
         "round": round,
         "section": "calibration" if round.is_calibration else "rounds",
         "people": people,
-        "team": team,
+        "unreachable": 0 if round.is_closed else round.needed - round.done - sum(person.left for person in people),
         "others": [user for user in team if user.pk not in active],
         "takes": round.overlap + (round.policy == Round.Policy.ANOTHER),
         "criteria": [version.name for version in current_criteria(project) if version.criterion_id in round.criteria],

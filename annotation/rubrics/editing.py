@@ -1,11 +1,13 @@
 """A rubric on its way through the editor: plain values that need not make sense yet."""
 
+import re
 from collections.abc import Iterator, Mapping
 from itertools import count, takewhile
 from typing import Any
 
 from django.utils.text import slugify
 
+from annotation.errors import Refusal
 from annotation.files.documents import Path, check_document
 from annotation.rubrics.levels import meaning
 from annotation.rubrics.schema import Rubric
@@ -42,11 +44,14 @@ def rearrange(draft: Draft, verb: str, way: str) -> str:
             parts.append(_new(kind, parts))
             return f"{where}.{len(parts) - 1}"
         for index in range(len(parts)):
-            if way == f"{where}.{index}" and verb in ("remove", "up", "down"):
-                part = parts.pop(index)
-                to = min(max(index + {"up": -1, "down": 1}.get(verb, 0), 0), len(parts) - (verb == "remove"))
-                if verb != "remove":
-                    parts.insert(to, part)
+            if way == f"{where}.{index}" and verb == "remove":
+                del parts[index]
+                return f"{where}.{min(index, len(parts) - 1)}" if parts else where.rpartition(".")[0]
+            if way == f"{where}.{index}" and verb in ("up", "down"):
+                to = min(max(index + (1 if verb == "down" else -1), 0), len(parts) - 1)
+                first, second = parts[to], parts[index] = parts[index], parts[to]
+                if kind == "levels" and all(isinstance(meaning(level["label"]), float) for level in parts):
+                    first["label"], second["label"] = second["label"], first["label"]  # Numbers stay in order.
                 return f"{where}.{to}"
     return ""
 
@@ -59,7 +64,11 @@ def as_document(draft: Draft) -> Draft:
             "_"
         )
         levels = [
-            _filled(level | {"examples": [_filled(x) for x in level["examples"] if (x["text"] + x["why"]).strip()]})
+            _filled(
+                level
+                | {"passes": level["passes"] and criterion["scale"] != "multi"}
+                | {"examples": [_filled(x) for x in level["examples"] if (x["text"] + x["why"]).strip()]}
+            )
             for level in criterion["levels"]
         ]
         used = {
@@ -79,7 +88,10 @@ def check_draft(draft: Draft) -> Rubric:
         ]
         return f"{', '.join(steps) or 'The rubric'}: "
 
-    return check_document(as_document(draft), Rubric, place=place)
+    try:
+        return check_document(as_document(draft), Rubric, place=place)
+    except Refusal as refusal:
+        raise Refusal(re.sub("`(.*?)`", r"“\1”", str(refusal))) from None
 
 
 def _filled(part: Draft) -> Draft:

@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from annotation.errors import Refusal
+from annotation.errors import Refusal, quoted
 from annotation.files.documents import LIMIT_MB, read_document
 from annotation.files.source import Source
 from annotation.items.queries import items_with_text, shown_fields
@@ -33,7 +33,7 @@ def edit(request: ProjectRequest) -> HttpResponse:
         return _editor(request, rubric_at(request.project))
     verb, _, target = request.POST.get("do", "").partition(" ")
     if verb == "starter" and target in starters():
-        return _editor(request, starters()[target])
+        return _editor(request, starters()[target], focus="title")
     typed = request.POST["yaml"] if "yaml" in request.POST else read_draft(request.POST)
     focus = "" if isinstance(typed, str) else rearrange(typed, verb, target)
     if verb == "yaml" and not isinstance(typed, str):
@@ -62,18 +62,18 @@ def _read(typed: Source | str | Draft) -> Rubric:
     return read_document(Source("Rubric", typed) if isinstance(typed, str) else typed, Rubric)
 
 
-def _editor(request: ProjectRequest, rubric: Rubric) -> HttpResponse:
+def _editor(request: ProjectRequest, rubric: Rubric, focus: str = "") -> HttpResponse:
     parts = sum(1 + len(level.examples) for criterion in rubric.criteria for level in criterion.levels)
     typed = as_yaml(rubric.as_document()) if parts > MOST_LEVELS_AS_INPUTS else rubric.model_dump()
-    return _page(request, typed, _preview(request.project, rubric))
+    return _page(request, typed, _preview(request.project, rubric) | {"focus": focus})
 
 
 def _page(request: ProjectRequest, typed: str | Draft, context: dict[str, Any]) -> HttpResponse:
-    project = request.project
+    project, keys = request.project, [] if isinstance(typed, str) else [x["key"] for x in typed["criteria"]]
     context |= {
         "yaml" if isinstance(typed, str) else "draft": typed,
         "based_on": whole_number(request.POST.get("based_on")) or project.rubric,
-        "saved_keys": set(project.criteria.values_list("key", flat=True)),
+        "saved_keys": {key for key in project.criteria.values_list("key", flat=True) if keys.count(key) == 1},
         "scales": CriterionVersion.Scale.choices,
         "fields": shown_fields(project),
         "starters": starters(),
@@ -86,22 +86,25 @@ def _preview(project: Project, rubric: Rubric) -> dict[str, Any]:
     for number, version in enumerate(versions, 1):
         version.pk = number
     sheet, sample = Sheet(versions), items_with_text(project).first()
+    fields = shown_fields(project)
+    lacking = [quoted(name) for version in versions for name in version.compare if fields and name not in fields]
+    unknown = [f"Raters see no field named {name}. They see: {', '.join(fields)}." for name in lacking]
     return {
-        "advice": advise(rubric) + pair_notes(rubric),
+        "advice": unknown + advise(rubric) + pair_notes(rubric),
         "guidelines": rubric.guidelines,
         "questions": questions(sheet, {}),
-        "parts": sheet.parts(sample, shown_fields(project)) if sample else [],
+        "parts": sheet.parts(sample, fields) if sample else [],
     }
 
 
 def _review(request: ProjectRequest, rubric: Rubric, *, save: bool) -> HttpResponse:
-    """Show what changes, and ask whether the meaning does. A rubric that nobody has used is saved at once."""
+    """Show what changes, and ask whether the meaning does."""
     project, sent, error = request.project, request.POST, ""
     diff = compare_rubrics(rubric_at(project), rubric)
     asked = needs_decision(project, diff.criteria)
     said = {change.key: sent.get(f"meaning-{change.key}") for change in asked}
     based_on = whole_number(sent.get("based_on")) or project.rubric
-    if save or not (project.batches.exists() or asked) or rubric == rubric_at(project):
+    if save or rubric == rubric_at(project):
         try:
             same = {key: word == "same" for key, word in said.items() if word in ("same", "changed")}
             saved = set_rubric(

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from annotation.models import CriterionVersion, Role
 from annotation.projects.access import LEADS, MEMBERS, READERS, ProjectRequest, project_page
-from annotation.rounds.opening import open_relabelling, outdated_criteria
+from annotation.rounds.relabelling import open_relabelling, outdated_criteria
 from annotation.rubrics.advice import advise
 from annotation.rubrics.changes import compare_rubrics
 from annotation.rubrics.queries import current_criteria, rubric_at

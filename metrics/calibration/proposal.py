@@ -52,11 +52,12 @@ def kind_of(criteria: Sequence[CriterionVersion], known: Known | None) -> str:
     return TOP if set(merits) == {1} else FAIL if set(merits) == {0} else BETWEEN
 
 
-def propose(project: Project, known: dict[int, Known], size: int, seed: int) -> list[int]:
+def propose(project: Project, known: dict[int, Known], size: int, seed: int, *, fresh: bool) -> list[int]:
     """Ungraded items fill what graded ones cannot.
 
     Calibration makes an item's answers known, so those of earlier calibration rounds are left out, and test items
-    and those that a round is waiting on come last.
+    and those that a round is waiting on come last. `fresh` asks for items to grade as hidden checks: in no round at
+    all, and with no gold answer yet.
     """
     entries = RoundItem.objects.filter(round__project=project)
     used = entries.filter(round__purpose=Round.Purpose.CALIBRATION).values("item")
@@ -64,6 +65,9 @@ def propose(project: Project, known: dict[int, Known], size: int, seed: int) -> 
     criteria, kinds = scored_criteria(project), defaultdict(list)
     examples = {key for version in criteria for key in version.example_items}
     unknown = items_with_text(project).exclude(pk__in=used).exclude(key__in=examples)
+    if fresh:
+        gold = standing_rulings(criteria).filter(gold=True)
+        unknown = unknown.exclude(pk__in=entries.values("item")).exclude(pk__in=gold.values("item"))
     candidates = list(unknown.order_by("pk").values_list("pk", "split"))
     random.Random(seed).shuffle(candidates)
     candidates.sort(key=lambda row: (row[0] in wanted, row[1] == Item.Split.TEST))

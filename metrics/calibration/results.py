@@ -45,6 +45,7 @@ class Outcome:
     camps: list[Camp]
     labels: list[Annotation]
     mine: Annotation | None
+    name: str
 
     @property
     def is_split(self) -> bool:
@@ -71,7 +72,9 @@ class Discussion:
 
     @property
     def is_split(self) -> bool:
-        return any(outcome.is_split for outcome in self.outcomes)
+        """Or answered under two meanings of one criterion, and so not comparable."""
+        answered = [outcome.version.criterion_id for outcome in self.outcomes if outcome.labels]
+        return any(outcome.is_split for outcome in self.outcomes) or len(set(answered)) < len(answered)
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ class Drift:
     rater: Rater
     right: int
     match: Estimate
-    leans: dict[CriterionVersion, float | None]  # the mean number of levels above the gold answer, on ordered scales
+    leans: dict[str, float | None]  # the mean number of levels above the gold answer, on ordered scales
 
 
 def discussions(round: Round, viewer: User) -> list[Discussion]:
@@ -93,12 +96,19 @@ def discussions(round: Round, viewer: User) -> list[Discussion]:
         Comment.objects.filter(round__in=[*earlier_votes(round), round]).select_related("author").order_by("pk")
     ):
         comments[comment.item_id].append(comment)
-    pair = Sheet(versions).pair
+    by_criterion: dict[tuple[int, int], list[Annotation]] = defaultdict(list)
+    for (item, _), cell in labels.items():
+        by_criterion[item, cell[0].version.criterion_id] += cell
+    pair, last = Sheet(versions).pair, {version.criterion_id: version for version in versions}
+    names = {x: x.name if x == last[x.criterion_id] else f"{x.name} (earlier meaning)" for x in versions}
     return [
         Discussion(
             items[item],
             present(items[item], fields, pair=pair, named=True),
-            [_outcome(round, x, labels[item, x.pool], gold.get((item, x.pool)), viewer) for x in versions],
+            [
+                _outcome(round, x, names[x], by_criterion[item, x.criterion_id], gold.get((item, x.pool)), viewer)
+                for x in versions
+            ],
             comments[item],
         )
         for item in ids
@@ -112,14 +122,14 @@ def drifts(round: Round, found: list[Discussion]) -> list[Drift]:
             for label in outcome.labels:
                 if label.standing == round.standing:
                     graded[label.rater].append((outcome, label, outcome.gold.level))
-    ordered = [outcome.version for outcome in found[0].outcomes if outcome.version.ordered]
+    ordered = [outcome.name for outcome in found[0].outcomes if outcome.version.ordered]
     result = []
     for rater, answers in sorted(graded.items(), key=lambda entry: entry[0].name):
         right = np.array([label.level == gold for _, label, gold in answers])
         steps = defaultdict(list)
         for outcome, label, gold in answers:
             if label.level is not None:
-                steps[outcome.version].append(label.level - gold)
+                steps[outcome.name].append(label.level - gold)
         match = mean_share(right, np.unique([x.item_id for _, x, _ in answers], return_inverse=True)[1], if_empty="")
         result.append(
             Drift(rater, int(right.sum()), match, {x: fmean(steps[x]) if steps[x] else None for x in ordered})
@@ -128,9 +138,9 @@ def drifts(round: Round, found: list[Discussion]) -> list[Drift]:
 
 
 def _outcome(
-    round: Round, version: CriterionVersion, labels: list[Annotation], gold: Ruling | None, viewer: User
+    round: Round, version: CriterionVersion, name: str, labels: list[Annotation], gold: Ruling | None, viewer: User
 ) -> Outcome:
-    now = [label for label in labels if label.batch_id == round.batch_id]
+    now = [label for label in labels if label.batch_id == round.batch_id and label.version.pool == version.pool]
     before = {label.rater_id: label for label in labels if label.batch_id != round.batch_id}
     answers = {label.level for label in now} | ({gold.level} if gold else set())
     camps = []
@@ -144,4 +154,4 @@ def _outcome(
         words = votes[0].label.answer if answer is None else version.in_words(answer)
         anchor = "" if answer is None or version.is_multi else version.levels[answer].anchor
         camps.append(Camp(words, anchor, bool(gold and gold.level == answer), votes))
-    return Outcome(version, gold, camps, now, next((x for x in now if x.rater.user_id == viewer.pk), None))
+    return Outcome(version, gold, camps, now, next((x for x in now if x.rater.user_id == viewer.pk), None), name)

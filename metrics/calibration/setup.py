@@ -1,4 +1,4 @@
-"""The page on which a lead picks and pre-grades the items of a calibration round."""
+"""The page on which a lead picks and pre-grades the items of a calibration round or, with `?gold`, grades alone."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 
 from annotation.items.presentation import present
 from annotation.items.queries import items_with_text, shown_fields
@@ -13,10 +14,10 @@ from annotation.labelling.form import choices_for, read_choice
 from annotation.labels.viewing import note_seen
 from annotation.models import CriterionVersion, Item, Ruling
 from annotation.projects.access import LEADS, ProjectRequest, project_page
-from annotation.rounds.calibration import MOST_ITEMS, Grade, open_calibration
+from annotation.rounds.calibration import MOST_ITEMS, Grade, open_calibration, save_grades
 from annotation.rounds.opening import unused_name
 from annotation.rubrics.queries import pooled, scored_criteria
-from annotation.web import refusals_on, whole_number
+from annotation.web import Form, refusals_on, whole_number
 from metrics.calibration.proposal import FAIL, TOP, UNGRADED, Known, kind_of, known_answers, propose
 from metrics.rounds.forms import TeamForm
 from metrics.rounds.views import ticked_items
@@ -42,21 +43,23 @@ def new_calibration(request: ProjectRequest) -> HttpResponse:
         min(whole_number(request.GET.get("size")) or USUAL_SIZE, MOST_ITEMS),
         whole_number(request.GET.get("seed")),
     )
-    known = known_answers(project)
+    known, grading_only = known_answers(project), "gold" in request.GET
     ids = [whole_number(pk) for pk in sent.getlist("listed")] or [item.pk for item in ticked_items(request)]
-    ids = ids[: MOST_ITEMS + 1] or propose(project, known, size, seed)
+    ids = ids[: MOST_ITEMS + 1] or propose(project, known, size, seed, fresh=grading_only)
     items = sorted(items_with_text(project).filter(pk__in=ids), key=lambda item: ids.index(item.pk))
-    form = TeamForm.of(request, project=project, initial={"name": unused_name(project, "Calibration")})
+    suggested = {"name": unused_name(project, "Calibration")}
+    form = Form.of(request) if grading_only else TeamForm.of(request, project=project, initial=suggested)
     if form.is_valid():
         with refusals_on(form):
             chosen = [item for item in items if str(item.pk) in sent.getlist("item")]
+            grades = [grade for item in chosen for grade in _grades(request, item, criteria)]
+            if grading_only:
+                save_grades(project=project, grades=grades, actor=request.user)
+                messages.success(request, "Saved your grades as gold answers.")
+                return redirect(reverse("items", args=[project.slug], query={"status": "gold"}))
+            name, terms = form.cleaned_data["name"], form.terms()
             opened = open_calibration(
-                project=project,
-                name=form.cleaned_data["name"],
-                items=chosen,
-                grades=[grade for item in chosen for grade in _grades(request, item, criteria)],
-                terms=form.terms(),
-                actor=request.user,
+                project=project, name=name, items=chosen, grades=grades, terms=terms, actor=request.user
             )
             messages.success(request, f"{opened.name} is open.")
             return redirect("round", project.slug, opened.pk)
@@ -80,6 +83,7 @@ def new_calibration(request: ProjectRequest) -> HttpResponse:
         "entries": entries,
         "lacking": [kind.lower() for kind in (TOP, FAIL) if kind not in kinds],
         "ungraded": kinds.count(UNGRADED),
+        "grading_only": grading_only,
         "size": size,
         "most": MOST_ITEMS,
         "next_seed": seed + 1,

@@ -5,9 +5,11 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from annotation.items.queries import items_with_text
-from annotation.models import Role, Round
+from annotation.models import Role, Round, Seat
 from annotation.projects.access import LABELLERS, MEMBERS, READERS, ProjectRequest, project_page
 from annotation.rounds.calibration import add_comment, earlier_votes
+from annotation.rubrics.queries import scored_criteria
+from annotation.rulings.queries import gold_answers
 from annotation.web import refusals_as_messages, whole_number
 from metrics.calibration.results import discussions, drifts
 from metrics.calibration.trend import trends
@@ -38,7 +40,14 @@ def results(request: ProjectRequest, pk: int) -> HttpResponse:
     agreement = agreement_in(round) if for_lead else []
     measured = [result for result in agreement if result.raw.value is not None and result.raw.value < 1]
     mine = [outcome for discussion in found for outcome in discussion.outcomes if outcome.mine]
+    seat = Seat.objects.filter(round__repeats=round, rater__user=request.user, active=True).first()
+    graded = {ruling.version for ruling in gold_answers([x.item.pk for x in found]).values()}
+    pools, criteria = {version.pool for version in graded}, {version.criterion_id for version in graded}
     context = {
+        "may_vote": seat and not seat.finished and seat.round.state == Round.State.OPEN,
+        "ungraded": [
+            x.name for x in scored_criteria(request.project) if x.criterion_id in criteria and x.pool not in pools
+        ],
         "round": round,
         "section": "calibration" if for_lead else "own-work",
         "earlier": earlier_votes(round),

@@ -16,7 +16,7 @@ from annotation.items.presentation import present
 from annotation.items.queries import shown_fields
 from annotation.labelling.form import read_choice
 from annotation.labels.viewing import note_seen, sealed, view_labels
-from annotation.models import Annotation, CriterionVersion, Item, Role, Ruling
+from annotation.models import Annotation, CriterionVersion, Item, Rater, Role, Ruling
 from annotation.projects.access import LEADS, READERS, ProjectRequest, project_page, require
 from annotation.rounds.actions import resolve_flags
 from annotation.rubrics.actions import add_example
@@ -77,6 +77,9 @@ def _rule(request: ProjectRequest, shown: Item, version: CriterionVersion, form:
     level = None if choices == [NO_SINGLE_ANSWER] else read_choice(version, choices)
     if level is None and choices != [NO_SINGLE_ANSWER]:
         raise Refusal("Pick a level, or No single answer.")
+    said = shown.annotations.filter(version__pool=version.pool, rater__kind=Rater.Kind.HUMAN, replaced=False)
+    if not form.cleaned_data["cause"] and said.values("level").distinct().count() > 1:
+        raise Refusal("Say why they differed. The causes show what the next rubric version has to fix.")
     ruling = record_ruling(item=shown, version=version, level=level, actor=request.user, **form.cleaned_data)
     if "flagged" in request.GET:
         resolve_flags(item=shown, up_to=whole_number(request.POST.get("last_flag")), actor=request.user)

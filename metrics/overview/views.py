@@ -13,7 +13,7 @@ from annotation.errors import counted
 from annotation.models import Annotation, Flag, Project, Rater, Role, Round
 from annotation.projects.access import MEMBERS, ProjectRequest, project_page
 from annotation.rounds.marks import below_the_mark
-from annotation.rounds.opening import outdated_criteria
+from annotation.rounds.relabelling import outdated_criteria
 from annotation.rubrics.queries import current_criteria, pooled
 from annotation.rulings.queries import standing_rulings
 
@@ -56,7 +56,11 @@ def _alerts(project: Project) -> Iterator[tuple[str, str, str]]:
             yield f"Everyone has finished {round.name}.", "Go and reveal it", url
     if outdated := outdated_criteria(project):
         names = get_text_list([version.name for version in outdated], "and")
-        yield f"Labels on {names} predate a change of meaning.", "Relabel", reverse("rubric", args=[project.slug])
+        yield (
+            f"Since the rubric changed, items lack labels on {names}.",
+            "Relabel",
+            reverse("rubric", args=[project.slug]),
+        )
 
 
 def _steps(project: Project) -> list[Step]:

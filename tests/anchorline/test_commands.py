@@ -98,6 +98,6 @@ def test_a_rubric_changes_and_its_items_are_relabelled_by_command(installation):
     edited = write("edited.yaml", run("rubric", "show", "desk").stdout.replace("misleading", "false"))
     assert "changes the meaning of: accuracy" in run("rubric", "set", "desk", edited, ok=False).stderr
     assert "accuracy has 3 items" in run("rubric", "set", "desk", edited, "--changed", "accuracy").stderr
-    assert "3 items at overlap 3" in run("round", "relabel", "desk").stderr
+    assert "3 items at overlap 1" in run("round", "relabel", "desk").stderr
     assert "is closed" in run("round", "set", "desk", "Relabelling for rubric version 2", "closed").stderr
     assert run("export", "desk", "--history", "-").stdout.count(",accuracy,a,") == 3

@@ -34,13 +34,13 @@ def test_a_draft_is_no_label_and_the_submitted_answer_is_the_only_one(project, a
 def test_a_draft_that_arrives_after_the_answer_changes_nothing(project, a, revision):
     late = a.form(1, 0, revision=revision)
     a.answer(2, 1, revision=2)
-    assert a.draft(late) == 204
+    assert a.draft(late) == 410
     assert (accuracy(project), a.open("back/").checked) == (["2"], ["2", "1"])
 
 
 def test_drafts_that_arrive_out_of_order_leave_the_later_one(a):
-    for revision, reason in [(2, "\nlater\0 </textarea>"), (1, "earlier")]:
-        a.draft(a.form(0, reason=reason, revision=revision))
+    for revision, reason, status in [(2, "\nlater\0 </textarea>", 204), (1, "earlier", 409)]:
+        assert a.draft(a.form(0, reason=reason, revision=revision)) == status
     assert "\n\nlater\ufffd &lt;/textarea&gt;</textarea>" in a.open().page
     assert "earlier" not in a.says
 
@@ -56,6 +56,13 @@ def test_an_unsent_change_is_shown_as_such_until_it_is_left(project, a):
 def test_nobody_can_draft_on_an_item_that_is_not_theirs(a, team):
     assert team[1].draft(a.form(0, revision=1)) == 410
     assert a.open().checked == []
+
+
+def test_a_draft_in_a_round_that_has_closed_is_kept_and_says_that_it_cannot_be_submitted(project, a):
+    project.rounds.update(state="closed")
+    assert a.draft(a.form(0, revision=1)) == 410
+    project.rounds.update(state="open")
+    assert a.open().checked == ["0"]
 
 
 def test_a_draft_keeps_the_hold_alive(a):

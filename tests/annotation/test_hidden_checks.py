@@ -76,3 +76,18 @@ def test_a_mark_follows_a_corrected_gold_answer(project, round, team, lead):
     team[0].finish(lambda item: (0 if item == "q12" else 2, 1))
     rule(project, lead, "q12", 0, gold=True, replaces=project.items.get(key="q12").rulings.get().pk)
     assert mark_of(round, team[0]).percent == 100
+
+
+def test_an_item_that_someone_has_met_is_no_check_for_them_so_fresh_ones_have_to_be_graded(project, round, team, lead):
+    for person in team:
+        person.finish()
+    rule(project, lead, "q0", 2, gold=True)
+    load(project, items=items_file(19, model="secret-model"))
+    terms = {"name": "Next", "method": "hand", "ids": "q16\nq17", "overlap": 3, "check_every": 2}
+    assert "never met" in lead.post("/p/desk/rounds/new/", terms).text
+    page, fresh = lead.get("/p/desk/calibration/new/?gold=1").text, project.items.get(key="q18").pk
+    assert sorted(re.findall(r"<b>(q\d+)</b>", page)) == ["q16", "q17", "q18"]
+    grade = {"listed": fresh, "item": fresh, re.search(rf"level-{fresh}-\d+", page)[0]: 1}
+    lead.post("/p/desk/calibration/new/?gold=1", grade)
+    lead.post("/p/desk/rounds/new/", terms)
+    assert sorted(team[0].finish()) == ["q16", "q17", "q18"]

@@ -82,6 +82,7 @@ def test_items_ticked_in_the_browser_make_a_round_by_hand(project, lead):
         ({"method": "stratified", "strata": "field answer"}, "fall into 40 strata"),
         ({"check_every": 5}, "Hidden checks need gold answers"),
         ({"overlap": 1, "policy": "majority"}, "nobody can disagree"),
+        ({"purpose": "review", "policy": "majority"}, "only a gold-set round can let one stand"),
     ],
 )
 def test_a_round_that_cannot_work_is_refused_and_leaves_nothing(project, lead, fields, message):
@@ -171,6 +172,14 @@ def test_time_left_is_a_persons_share_at_their_own_pace(project, team):
     Assignment.objects.filter(state="done").update(seconds=90)
     round.refresh_from_db()
     assert [(x.seat.done, x.left, x.minutes_left) for x in people_in(round)] == [(2, 6, 9), (0, 6, None), (0, 6, None)]
+
+
+def test_the_lead_is_told_of_answers_that_nobody_can_give(project, team, lead):
+    round = start_round(project, 2, 2, people=[team[0].user, lead.user])
+    item, page = team[0].finish()[0], f"/p/desk/rounds/{round.pk}/"
+    assert "Nobody in the round can give" not in lead.get(page).text
+    lead.get(f"/p/desk/items/{project.items.get(key=item).pk}/")
+    assert "Nobody in the round can give 1 of the answers" in lead.get(page).text
 
 
 def test_a_later_blind_label_takes_the_place_of_the_same_persons_earlier_one(project, team):

@@ -64,7 +64,7 @@ def read(text):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_starter_draws_no_advice_and_passes_through_the_form_and_yaml_unchanged(project, lead, press, name):
-    for button in (f"starter {name}", "yaml", "form", "review"):
+    for button in (f"starter {name}", "yaml", "form", "review", "save"):
         press(button)
     assert saved(project) == starters()[name]
     assert read(lead.get("/p/desk/rubric/versions/2.yaml").text) == starters()[name]
@@ -89,13 +89,20 @@ def test_parts_can_be_added_moved_and_removed(project, press):
     press("remove criteria.0")
     press("remove criteria.0.levels.0")
     press("review")
+    press("save")
     tone, polite = saved(project).criteria
     assert (tone.key, [level.label for level in tone.levels], polite.key) == ("tone_of_voice", ["1", "2"], "polite")
     assert tone.levels[1].examples[0].text == "Warm,\nand brief."
 
 
+def test_a_numbered_level_moves_and_the_numbers_stay_in_order(project, press):
+    for button in ("up criteria.0.levels.1", "review", "save"):
+        press(button)
+    assert [(x.label, x.name) for x in saved(project).criteria[0].levels[:2]] == [("0", "Incomplete"), ("1", "Wrong")]
+
+
 def test_a_mistake_is_placed_and_nothing_typed_is_lost(project, press):
-    assert "Criterion 2, level 1: `label` is missing" in press("review", criteria_1_levels_0_label="", title="Mine")
+    assert "Criterion 2, level 1: “label” is missing" in press("review", criteria_1_levels_0_label="", title="Mine")
     assert (Inputs(press.page).values["title"], project.rubric_versions.count()) == ("Mine", 1)
     press("yaml")
     assert "title: Mine" in Inputs(press.page).values["yaml"]

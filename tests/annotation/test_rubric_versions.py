@@ -2,6 +2,8 @@ import pytest
 
 from annotation.errors import Refusal
 from annotation.models import Annotation
+from annotation.rounds.relabelling import outdated_criteria
+from annotation.rubrics.actions import add_example
 from annotation.rubrics.changes import Line
 from annotation.rubrics.queries import current_criteria
 from tests.support.labelling import words
@@ -86,7 +88,38 @@ def test_one_click_opens_a_round_on_the_affected_items_and_criterion(project, a,
     assert (project.rounds.count(), "Polite" in a.open().says) == (2, False)
     assert len(a.finish([2])) == 22
     assert labelled_items(project) == {"accuracy": 22, "polite": 22}
-    assert "no longer count" not in lead.get("/p/desk/rubric/").text
+    assert "need labels again" not in lead.get("/p/desk/rubric/").text
+
+
+def test_an_item_stays_due_until_it_has_its_people_under_the_new_meaning(project, team, lead):
+    load(project, items=items_file(4))
+    start_round(project, 4, 3, share=50, people=[person.user for person in team], needs_rationale=True)
+    for person in team[:2]:
+        person.finish(reason="So.")
+    edit_rubric(project, REWORDED, accuracy=False)
+    team[2].finish(reason="So.")
+    lead.post("/p/desk/rubric/relabel/")
+    again = project.rounds.latest("pk")
+    assert (again.needed, again.for_all, again.needs_rationale) == (8, False, True)
+    for person in reversed(team):
+        person.finish([1], reason="So.")
+    assert report(project)["accuracy"]["humans"]["level_counts"] == {"0": 0, "1": 8, "2": 0}
+    assert outdated_criteria(project) == {}
+
+
+def test_items_are_due_for_a_criterion_that_was_added_after_them(project):
+    load(project, items=items_file(3), labels=labels_file(a="01", b="0"))
+    edit_rubric(project, RUBRIC + "  - {key: brief, scale: nominal, levels: [{label: 0}, {label: 1}]}")
+    assert {x.key: sorted(due.values()) for x, due in outdated_criteria(project).items()} == {"brief": [1, 2]}
+
+
+def test_an_answer_cannot_be_changed_to_one_that_the_rubric_now_gives_away(project, team, lead):
+    load(project, items=items_file(1))
+    start_round(project, 1, 1)
+    team[0].finish((0, 1))
+    add_example(ruling=rule(project, lead, "q0", 2), actor=lead.user)
+    assert "become a worked example" in team[0].open("back/").answer(2, 1).says
+    assert stored(project)[0] == ("q0", "accuracy", "a", "0")
 
 
 def test_an_export_across_versions_imports_to_the_same_report_and_history_has_the_rest(project):
@@ -122,7 +155,7 @@ def test_the_review_page_shows_the_change_and_asks_for_the_meaning(project, lead
 
 def test_two_leads_cannot_overwrite_each_others_rubric_unawares(project, lead):
     edit_rubric(project, REWORDED)
-    page = lead.post(EDIT, {"yaml": RUBRIC.replace("Rude", "Curt"), "do": "review", "based_on": 1}).text
+    page = lead.post(EDIT, {"yaml": RUBRIC.replace("Rude", "Curt"), "do": "save", "based_on": 1}).text
     assert ("Someone saved version 2" in page, project.rubric_versions.count()) == (True, 2)
 
 

@@ -65,7 +65,7 @@ def test_sets_are_compared_adjudicated_and_reported(project, lead):
     assert (list(figures), figures["faults"]["humans"]["raw_agreement"]["value"]) == (["faults"], pytest.approx(1 / 3))
     says = words(lead.get("/p/desk/disagreements/").text)
     assert says.index("Faults q2") < says.index("Faults q1")
-    lead.post(f"/p/desk/items/{project.items.get(key='q1').pk}/", {"level": [1, 2]})
+    lead.post(f"/p/desk/items/{project.items.get(key='q1').pk}/", {"level": [1, 2], "cause": "rater_slip"})
     assert b"q1,faults,rude; long" in exported(project, "rulings")
     assert lead.get("/p/desk/report/").status_code == 200
 

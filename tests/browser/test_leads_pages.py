@@ -103,7 +103,7 @@ def test_two_leads_adjudicate_by_keyboard_and_neither_overwrites_the_other(new_p
     keys(two, "j", "Enter", lands_on="q0")
     keys(one, "0", "l", "g", "r", *"Made up, 2 times.", "Enter", lands_on="q1")
 
-    keys(two, "2", "r", *"Fine.", "Enter", lands_on="q0")
+    keys(two, "2", "u", "r", *"Fine.", "Enter", lands_on="q0")
     expect(two.get_by_role("alert")).to_contain_text("one ruled “0 Wrong” while you were reading")
     expect(two.get_by_label("Your reason")).to_have_value("Fine.")
 

@@ -117,6 +117,7 @@ def test_a_lead_and_three_annotators_reach_a_verdict(new_page, installation, mod
     )
     click(lead, "Rule")
     lead.locator("#ruling").get_by_text("Correct", exact=True).click()
+    lead.get_by_text("Rater slip").click()
     click(lead, "Save and go to the next ↵")
     expect(lead.get_by_role("status")).to_have_text("Ruled “2 Correct” on Accuracy for q5.")
 

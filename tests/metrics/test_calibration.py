@@ -159,3 +159,13 @@ def test_calibration_items_are_not_drawn_for_a_gold_set_or_proposed_again(projec
     assert Ruling.objects.filter(gold=True).count() == 3
     assert not re.search("<b>q[0-3]</b>", lead.get(NEW, {"size": 30}).text)
     assert not start_round(project, 8).entries.filter(item__key__in=["q0", "q1", "q2", "q3"]).exists()
+
+
+def test_a_change_of_meaning_keeps_answers_apart_and_asks_for_new_grades(project, calibrate, team, lead):
+    round = calibrate()
+    team[0].finish((0, 1))
+    edit_rubric(project, RUBRIC.replace("Wrong or", "False or"), accuracy=False)
+    team[1].finish((2, 1))
+    says = words(results(lead, round).text)
+    assert (says.count("Accuracy (earlier meaning)"), "All agree" in says) == (4 + 1, False)
+    assert "gold answers on it no longer apply" in says

@@ -49,18 +49,18 @@ def test_a_ruling_leaves_the_labels_and_leads_on_to_the_next(project, lead):
 
 def test_two_leads_cannot_overrule_each_other_unawares(project, lead, member):
     other = member(project, "lead", "other")
-    lead.post(address(project, "q3"), {"level": "0"})
-    page = other.post(address(project, "q3"), {"level": "2", "reason": "My words."}).text
+    lead.post(address(project, "q3"), {"cause": "rater_slip", "level": "0"})
+    page = other.post(address(project, "q3"), {"cause": "rater_slip", "level": "2", "reason": "My words."}).text
     assert "while you were reading" in page
     assert "My words." in page
-    other.post(address(project, "q3"), {"level": "2", "replaces": Ruling.objects.get().pk})
+    other.post(address(project, "q3"), {"cause": "rater_slip", "level": "2", "replaces": Ruling.objects.get().pk})
     assert [ruling.level for ruling in Ruling.objects.order_by("pk")] == [0, 2]
 
 
 def test_a_ruling_made_with_a_judge_in_view_cannot_flatter_it(project, lead):
     before = report(project)["accuracy"]["judges"]
     lead.get(address(project, "q3", "&judges=1"))
-    lead.post(address(project, "q3"), {"level": "2"})
+    lead.post(address(project, "q3"), {"cause": "rater_slip", "level": "2"})
     assert Ruling.objects.get().judge_in_view
     assert report(project)["accuracy"]["judges"] == before
 
@@ -152,9 +152,11 @@ def test_a_ruling_joins_the_gold_set_and_leaves_it_when_it_is_overruled(project,
     assert b"q3,accuracy,0" in exported(project, "gold")
     assert (
         "cannot be a gold answer"
-        in lead.post(address(project, "q3"), {"level": "open", "gold": 1, "replaces": ruling.pk}).text
+        in lead.post(
+            address(project, "q3"), {"cause": "rater_slip", "level": "open", "gold": 1, "replaces": ruling.pk}
+        ).text
     )
-    lead.post(address(project, "q3"), {"level": "open", "replaces": ruling.pk})
+    lead.post(address(project, "q3"), {"cause": "rater_slip", "level": "open", "replaces": ruling.pk})
     assert b"q3" not in exported(project, "gold")
 
 
@@ -183,3 +185,9 @@ def test_an_items_page_has_every_label_change_ruling_and_flag(project, lead, tea
     history = words(lead.get(address(project, item)).text).split("Everything on this item")[1]
     for part in ["0 Wrong changed later First thought.", "Flagged Odd.", "Ruled 0 Wrong First.", "Incomplete Second."]:
         assert part in history
+
+
+def test_a_ruling_on_a_disagreement_needs_its_cause(project, lead):
+    assert "Say why they differed" in lead.post(address(project, "q3"), {"level": 0}).text
+    lead.post(address(project, "q0"), {"level": 0})
+    assert Ruling.objects.get().item.key == "q0"
