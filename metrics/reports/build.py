@@ -15,6 +15,7 @@ from judges.versions.queries import tuned_raters
 from metrics.labels import JudgeLabels, Labels, load_labels
 from metrics.stats.alpha import alpha, commonest_split, raw_agreement
 from metrics.stats.classification import Classification, classify
+from metrics.stats.contests import Contests
 from metrics.stats.data import ABSENT, FAILED, Estimate
 from metrics.stats.kappa import Kappa, pairwise_kappas
 from metrics.stats.verdict import Verdict, decide
@@ -100,7 +101,7 @@ def report_judges(
             note_comparison([labels.version])
             if is_tuned:
                 _log_look(project, judge.rater, viewer)
-        verdict = decide(ratings, measured, epsilon=epsilon)
+        verdict = decide(Contests(ratings), measured, epsilon=epsilon)
         if is_tuned:
             verdict = replace(verdict, reason=f"It counts as tuned, so only test items are used. {verdict.reason}")
         reports.append(

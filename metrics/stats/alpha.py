@@ -2,83 +2,70 @@
 
 import numpy as np
 
-from metrics.stats import intervals
-from metrics.stats.data import Estimate, Floats, Ints, Ratings, Scale
-
-NO_OVERLAP = "no item has labels from two people"
-ONE_LEVEL = "only one level was used"
+from metrics.stats.bootstrap import DRAWS, bootstrap, pseudo_items
+from metrics.stats.data import NO_OVERLAP, ONE_LEVEL, Estimate, Floats, Ints, Ratings, Scale
+from metrics.stats.intervals import mean_share
 
 
-def alpha(ratings: Ratings) -> Estimate:
-    """Krippendorff's alpha at the scale's level of measurement, over the items with two or more ratings."""
-    usable = ratings.per_item >= 2
-    counts, groups, scale = ratings.counts[usable], ratings.groups[usable], ratings.scale
-    n = len(counts)
-    if n == 0:
+def alpha(ratings: Ratings, *, distance: Floats | None = None, draws: int = DRAWS) -> Estimate:
+    """Krippendorff's alpha over the items with two or more ratings, at the scale's level of measurement.
+
+    Sets are compared by MASI. `distance` replaces the scale's own distance between levels.
+    """
+    scale = ratings.scale
+    patterns, pattern, groups = patterns_with(ratings, at_least=2)
+    if not len(pattern):
         return Estimate.undefined(NO_OVERLAP)
-    if np.count_nonzero(counts.sum(axis=0)) == 1:
-        return Estimate.undefined(ONE_LEVEL, n=n)
-    patterns, pattern = _distinct_rows(counts)
-    value = float(_weighted_alpha(patterns, np.bincount(pattern)[None].astype(np.float64), scale)[0])
-    if intervals.too_few_groups(groups):
-        return Estimate(value, None, None, n, intervals.FEW_GROUPS)
+    if np.count_nonzero(patterns.sum(axis=0)) == 1:
+        return Estimate.undefined(ONE_LEVEL, n=len(pattern))
+    pseudo, shapes = pseudo_patterns(scale, raters=float(np.bincount(pattern) @ patterns.sum(axis=1)) / len(pattern))
+    patterns = np.vstack([patterns, pseudo])
+    raters = patterns.sum(axis=1)
+    by_rank = distance is None and scale.kind == "ordinal"
+    apart = scale.distance(scale.weighting) if distance is None else distance
+    within = ((patterns @ apart) * patterns).sum(axis=1) / (raters - 1)
 
-    pseudo_items, shapes = _pseudo_items(scale, raters=float(counts.sum()) / n)
-    patterns = np.vstack([patterns, pseudo_items])
-    rng = np.random.default_rng(intervals.SEED + 1)
-    draws = [
-        _weighted_alpha(patterns, np.hstack([block, rng.standard_gamma(shapes, (len(block), len(shapes)))]), scale)
-        for block in intervals.pattern_weights(pattern, groups, width=len(patterns))
-    ]
-    return intervals.from_draws(value, np.concatenate(draws), n=n)
+    def statistic(weights: Floats) -> list[Floats]:
+        totals = weights @ patterns
+        total = totals.sum(axis=1)
+        if by_rank:
+            # Over a set of m values, the squared differences of all pairs add up to 2(mΣx² − (Σx)²). The 2 cancels.
+            ranks = totals.cumsum(axis=1) - totals / 2 - total[:, None] / 2
+            observed = (weights * (raters * (ranks**2 @ patterns.T) - (ranks @ patterns.T) ** 2)) @ (1 / (raters - 1))
+            expected = total * (totals * ranks**2).sum(axis=1)
+        else:
+            observed, expected = weights @ within, ((totals @ apart) * totals).sum(axis=1)
+        return [1 - np.maximum(total - 1, 0) * np.maximum(observed, 0) / expected]
+
+    return bootstrap(statistic, pattern, groups, shapes=shapes, if_undefined=ONE_LEVEL, draws=draws)[0]
 
 
 def raw_agreement(ratings: Ratings) -> Estimate:
     """The chance that two people who labelled the same item chose the same level."""
-    usable = ratings.per_item >= 2
-    counts, raters = ratings.counts[usable], ratings.per_item[usable]
-    agreeing = (counts * (counts - 1)).sum(axis=1) / (raters * (raters - 1))
-    return intervals.mean_share(agreeing, ratings.groups[usable], if_empty=NO_OVERLAP)
+    patterns, pattern, groups = patterns_with(ratings, at_least=2)
+    raters = patterns.sum(axis=1)
+    agreeing = (patterns * (patterns - 1)).sum(axis=1) / (raters * (raters - 1))
+    return mean_share(agreeing[pattern], groups, if_empty=NO_OVERLAP)
 
 
 def commonest_split(ratings: Ratings) -> tuple[int, int] | None:
     """The two levels that people most often gave to one and the same item."""
-    used = (ratings.counts > 0).astype(np.float64)
-    together = np.triu(used.T @ used, k=1)
+    patterns, pattern = ratings.patterns
+    used = (patterns > 0).astype(np.float64)
+    together = np.triu(used.T @ (used * np.bincount(pattern)[:, None]), k=1)
     return divmod(int(together.argmax()), ratings.scale.size) if together.any() else None
 
 
-def _distinct_rows(counts: Ints) -> tuple[Floats, Ints]:
-    base, size = int(counts.max()) + 1, counts.shape[1]
-    if base**size < 2**63:  # Sorting one integer per row is far quicker than sorting rows.
-        _, first, pattern = np.unique(counts @ base ** np.arange(size), return_index=True, return_inverse=True)
-    else:
-        _, first, pattern = np.unique(counts, axis=0, return_index=True, return_inverse=True)
-    return counts[first].astype(np.float64), pattern.ravel()
+def patterns_with(ratings: Ratings, *, at_least: int) -> tuple[Floats, Ints, Ints]:
+    """The rows of level counts with this many ratings; and the row and the group of each item that has one."""
+    patterns, pattern = ratings.patterns
+    kept = patterns.sum(axis=1) >= at_least
+    items = kept[pattern]
+    return patterns[kept], (kept.cumsum() - 1)[pattern[items]], ratings.groups[items]
 
 
-def _pseudo_items(scale: Scale, *, raters: float) -> tuple[Floats, Floats]:
-    """A unanimous item for each level and a split one for each pair of levels, with their Gamma shapes."""
-    one, shapes = np.eye(scale.size), intervals.smoothing(scale)
-    lower, upper = np.triu_indices(scale.size, k=1)
-    return np.vstack([one * raters, one[lower] + one[upper]]), np.append(shapes.diagonal(), 2 * shapes[lower, upper])
-
-
-def _weighted_alpha(patterns: Floats, weights: Floats, scale: Scale) -> Floats:
-    """Alpha for each row of `weights`, which says how much each row of level counts in `patterns` weighs."""
-    raters = patterns.sum(axis=1)
-    totals = weights @ patterns
-    total = totals.sum(axis=1)
-    weights = weights / (raters - 1)
-    if scale.ordered:
-        # Over a set of m values, the squared differences of all pairs add up to 2(mΣx² − (Σx)²). The 2 cancels.
-        values = totals.cumsum(axis=1) - totals / 2 if scale.kind == "ordinal" else scale.unit_values[None]
-        values = values - (totals * values).sum(axis=1, keepdims=True) / total[:, None]
-        observed = (weights * (raters * (values**2 @ patterns.T) - (values @ patterns.T) ** 2)).sum(axis=1)
-        expected = total * (totals * values**2).sum(axis=1)
-    else:
-        observed = weights @ (raters**2 - (patterns**2).sum(axis=1))
-        expected = total**2 - (totals**2).sum(axis=1)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        result: Floats = 1 - np.maximum(total - 1, 0) * np.maximum(observed, 0) / expected
-    return result
+def pseudo_patterns(scale: Scale, *, raters: float) -> tuple[Floats, Floats]:
+    """The level counts and Gamma shapes of a unanimous item for each level, then of items split between two."""
+    first, second, shapes = pseudo_items(scale)
+    one = np.eye(scale.size)
+    return (one[first] + one[second]) * np.where(first == second, raters / 2, 1)[:, None], shapes

@@ -1,19 +1,18 @@
-"""95% intervals that respect item groups: Wilson's for shares, a Bayesian bootstrap for the rest."""
+"""95% intervals from formulas, which respect item groups: Wilson's for shares, the jackknife's for effects."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from math import sqrt
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import stdtr, stdtrit
 
-from metrics.stats.data import Bools, Estimate, Floats, Ints, Scale
+from metrics.stats.data import Bools, Effect, Estimate, Floats, Ints, distinct
 
 Z = 1.959963984540054
-DRAWS = 2000
-SEED = 20250119
 MIN_GROUPS = 10
 FEW_GROUPS = f"no interval: the items come from fewer than {MIN_GROUPS} groups"
-CELLS_AT_ONCE = 2_000_000
+NO_SPREAD = "no interval: every item gave the same result"
 
 
 def too_few_groups(groups: Ints) -> bool:
@@ -52,35 +51,39 @@ def mean_share(values: Floats | Bools, groups: Ints, *, weights: Floats | None =
     return Estimate(share, *wilson(share, float(effective)), n)
 
 
-def pattern_weights(pattern: Ints, groups: Ints, *, width: int) -> Iterator[Floats]:
-    """Bootstrap draws, in blocks: one row per draw, one column per pattern, given each item's pattern and group.
+def design_effect(residuals: Floats, groups: Ints) -> float:
+    """How many items are worth one independent item, given each one's distance from its expected value."""
+    sizes = np.bincount(groups).astype(np.float64)
+    count, alone = np.count_nonzero(sizes), float(residuals @ residuals)
+    if count == len(groups):
+        return 1.0
+    if alone < 1e-18 or count == 1:
+        return float(sizes @ sizes / len(groups))
+    return max(1.0, float((np.bincount(groups, residuals) ** 2).sum() / alone * count / (count - 1)))
 
-    Each group weighs Gamma(1). Groups that hold the same patterns are drawn as one Gamma(count), in an order
-    that depends on their contents alone. `width` is the most columns that the caller derives from a row.
+
+def t_effect(value: float, error: float, *, groups: int, n: int) -> Effect:
+    """An effect with Student's interval and p-value, from its standard error over this many groups."""
+    if groups < MIN_GROUPS:
+        return Effect(Estimate(value, None, None, n, FEW_GROUPS))
+    if not 1e-9 < error < np.inf:
+        return Effect(Estimate(value, None, None, n, NO_SPREAD))
+    reach = float(stdtrit(groups - 1, 0.975)) * error
+    return Effect(Estimate(value, value - reach, value + reach, n), float(2 * stdtr(groups - 1, -abs(value) / error)))
+
+
+def jackknife(statistic: Callable[[Floats], Floats], terms: Floats, groups: Ints, *, if_undefined: str) -> Effect:
+    """The effect that `statistic` works out from each row of means of `terms`, which has one row per item.
+
+    Its error comes from leaving out each group in turn.
     """
-    rng = np.random.default_rng(SEED)
-    patterns = int(pattern.max()) + 1
-    group_ids, group = np.unique(groups, return_inverse=True)
-    contents = np.zeros(len(group_ids), dtype=np.uint64)
-    np.add.at(contents, group, rng.integers(2**64, size=patterns, dtype=np.uint64)[pattern])
-    _, first, alike = np.unique(contents, return_index=True, return_counts=True)
-    members = csr_array((np.ones(len(pattern)), (group, pattern)))[first].T
-    step = max(1, CELLS_AT_ONCE // max(len(first), patterns, width))
-    for start in range(0, DRAWS, step):
-        yield (members @ rng.standard_gamma(alike, size=(min(step, DRAWS - start), len(alike))).T).T
-
-
-def smoothing(scale: Scale) -> Floats:
-    """The Gamma shape of the pseudo-item for each pair of levels: one unit of agreement and one of disagreement.
-
-    Without them, a sample in perfect agreement would get an interval of no width.
-    """
-    apart = np.abs(np.subtract.outer(np.arange(scale.size), np.arange(scale.size))).astype(np.float64)
-    shape = np.divide(1, apart**2, out=np.zeros_like(apart), where=apart > 0) if scale.ordered else np.sign(apart)
-    shapes: Floats = shape / shape.sum() + np.eye(scale.size) / scale.size
-    return shapes
-
-
-def from_draws(value: float, draws: Floats, *, n: int) -> Estimate:
-    low, high = np.quantile(draws[np.isfinite(draws)], [0.025, 0.975])
-    return Estimate(value, min(float(low), value), max(float(high), value), n)
+    n = len(terms)
+    kinds, group = distinct(groups)
+    sums, sizes = csr_array((np.ones(n), (group, np.arange(n)))) @ terms, np.bincount(group)
+    with np.errstate(all="ignore"):
+        value = float(statistic(terms.mean(axis=0)[None])[0])
+        without = statistic((terms.sum(axis=0) - sums) / (n - sizes)[:, None])
+        error = float(np.sqrt((len(kinds) - 1) * without.var()))
+    if not np.isfinite(value):
+        return Effect.undefined(if_undefined, n=n)
+    return t_effect(value, error, groups=len(kinds), n=n)

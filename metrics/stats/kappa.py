@@ -1,85 +1,91 @@
 """Agreement between two raters: Cohen's kappa."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
-from scipy.sparse import csr_array, triu
+from scipy.sparse import csr_array
 
-from metrics.stats import intervals
-from metrics.stats.alpha import ONE_LEVEL
-from metrics.stats.data import Estimate, Floats, Ints, Ratings, Scale
-
-NOTHING_SHARED = "no items in common"
+from metrics.stats.data import ONE_LEVEL, Estimate, Floats, Ints, Ratings, Scale, Weighting
+from metrics.stats.table import Table
 
 
 @dataclass(frozen=True)
 class Kappa:
     plain: Estimate
-    quadratic: Estimate | None  # on ordered scales only
+    linear: Estimate | None = None  # on ordered scales only
+    quadratic: Estimate | None = None
+
+    @property
+    def fitting(self) -> Estimate:
+        """Quadratic weights on an ordered scale, else none."""
+        return self.quadratic or self.plain
+
+
+@dataclass(frozen=True)
+class KappaGrid:
+    """Each of `raters` against each other. `kappa` fits the scale, and means nothing where it is not `defined`."""
+
+    raters: Ints
+    shared: Ints
+    kappa: Floats
+    defined: np.ndarray
 
 
 def cohen_kappa(first: Ints, second: Ints, *, scale: Scale, groups: Ints) -> Kappa:
-    """Kappa between two raters, given the level that each chose for every item that both rated."""
-    n = len(first)
-    cells, cell, seen = np.unique(first * scale.size + second, return_inverse=True, return_counts=True)
-    if n == 0 or (len(cells) == 1 and first[0] == second[0]):
-        estimates = [Estimate.undefined(ONE_LEVEL if n else NOTHING_SHARED, n=n)] * 2
-    else:
-        terms = _terms(scale, cells)
-        values = [float(row[0]) for row in _kappas(scale, (seen @ terms)[None])]
-        if intervals.too_few_groups(groups):
-            estimates = [Estimate(value, None, None, n, intervals.FEW_GROUPS) for value in values]
-        else:
-            sums = np.vstack([block @ terms for block in intervals.pattern_weights(cell, groups, width=len(cells))])
-            draws = _kappas(scale, sums + _smoothing_draws(scale))
-            estimates = [intervals.from_draws(value, row, n=n) for value, row in zip(values, draws, strict=True)]
-    return Kappa(estimates[0], estimates[1] if scale.ordered else None)
+    """Kappa between two raters, given one label per item from each. It uses the items to which both gave a level."""
+    both = (first >= 0) & (second >= 0)
+    table = Table(first[both], second[both], scale=scale, groups=groups[both])
+    weightings: list[Weighting] = ["plain", "linear", "quadratic"] if scale.ordered else ["plain"]
+    distances = [scale.distance(weighting) for weighting in weightings]
+
+    def statistic(weights: Floats) -> list[Floats]:
+        margins = table.margins(weights)
+        return [kappa_from(weights @ apart[table.row, table.column], *margins, apart) for apart in distances]
+
+    return Kappa(*table.estimate(statistic, figures=len(distances), if_undefined=ONE_LEVEL))
+
+
+def kappa_from(disagreement: Floats, rows: Floats, columns: Floats, distance: Floats) -> Floats:
+    """Kappa from the summed distance between two raters, and each one's count of each level (the last axis)."""
+    kappa: Floats = 1 - disagreement * rows.sum(axis=-1) / ((rows @ distance) * columns).sum(axis=-1)
+    return kappa
+
+
+def kappa_grid(ratings: Ratings, *, most: int) -> KappaGrid:
+    """Kappa, without intervals, between all of the `most` raters who gave the most ratings."""
+    scale, size = ratings.scale, ratings.scale.size
+    raters = busiest(ratings.rater, most=most)
+    count, kept = len(raters), np.isin(ratings.rater, raters)
+    row = raters.searchsorted(ratings.rater[kept]) * size + ratings.level[kept]
+    chose = csr_array((np.ones(len(row)), (row, ratings.item[kept])), shape=(count * size, len(ratings.groups)))
+    cells = (chose @ chose.T).tocoo()
+    (first, own), (second, other) = np.divmod(cells.row, size), np.divmod(cells.col, size)
+    pair, distance = first.astype(np.int64) * count + second, scale.distance("quadratic" if scale.ordered else "plain")
+    margins = np.bincount(pair * size + own, cells.data, count**2 * size).reshape(count, count, size).astype(np.float64)
+    apart = np.bincount(pair, cells.data * distance[own, other], count**2).reshape(count, count).astype(np.float64)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        kappa = kappa_from(apart, margins, margins.swapaxes(0, 1), distance)
+    defined = np.isfinite(kappa) & ~np.eye(count, dtype=np.bool_)
+    return KappaGrid(raters, margins.sum(axis=2).astype(np.int64), np.where(defined, kappa, 0), defined)
 
 
 def pairwise_kappas(ratings: Ratings, *, most: int) -> tuple[dict[tuple[int, int], Kappa], int]:
     """Kappa for the `most` pairs of people who share the most items, and the number of pairs who share any."""
     if not ratings.item.size:
         return {}, 0
-    rated = csr_array((np.ones(len(ratings.item), dtype=np.int64), (ratings.rater, ratings.item)))
     levels = csr_array((ratings.level + 1, (ratings.rater, ratings.item)))
-    shared = triu(rated @ rated.T, k=1).tocoo()
-    kappas = {}
-    for index in np.lexsort((shared.col, shared.row, -shared.data))[:most]:
-        pair = int(shared.row[index]), int(shared.col[index])
+    rated = (levels > 0).astype(np.int32)
+    shared = (rated @ rated.T).tocoo()
+    row, column, count = (x[shared.row < shared.col] for x in (shared.row, shared.col, shared.data))
+    kappas, groups = {}, ratings.groups[: levels.shape[1]]
+    for index in np.lexsort((column, row, -count))[:most]:
+        pair = int(row[index]), int(column[index])
         first, second = levels[list(pair)].toarray() - 1
-        both = (first >= 0) & (second >= 0)
-        groups = ratings.groups[: len(both)][both]
-        kappas[pair] = cohen_kappa(first[both], second[both], scale=ratings.scale, groups=groups)
-    return kappas, int(shared.nnz)
+        kappas[pair] = cohen_kappa(first, second, scale=ratings.scale, groups=groups)
+    return kappas, len(count)
 
 
-def _distances(scale: Scale) -> tuple[Floats, Floats]:
-    return 1 - np.eye(scale.size), np.subtract.outer(scale.unit_values, scale.unit_values) ** 2
-
-
-def _terms(scale: Scale, cells: Ints) -> Floats:
-    """What one item in each cell of the two raters' table adds to the two distances and the two margins."""
-    row, column = np.divmod(cells, scale.size)
-    one = np.eye(scale.size)
-    return np.column_stack([*(distance[row, column] for distance in _distances(scale)), one[row], one[column]])
-
-
-def _kappas(scale: Scale, sums: Floats) -> list[Floats]:
-    rows, columns = np.split(sums[:, 2:], 2, axis=1)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return [
-            1 - sums[:, index] * rows.sum(axis=1) / ((rows @ distance) * columns).sum(axis=1)
-            for index, distance in enumerate(_distances(scale))
-        ]
-
-
-@lru_cache(maxsize=16)
-def _smoothing_draws(scale: Scale) -> Floats:
-    """The pseudo-items' part of each draw. It depends on the scale alone, so every pair of raters can share it."""
-    rng = np.random.default_rng(intervals.SEED + 1)
-    sums = np.zeros((intervals.DRAWS, 2 + 2 * scale.size))
-    for row, shapes in enumerate(intervals.smoothing(scale)):
-        cells = row * scale.size + np.arange(scale.size)
-        sums += rng.standard_gamma(shapes, (intervals.DRAWS, scale.size)) @ _terms(scale, cells)
-    return sums
+def busiest(rater: Ints, *, most: int) -> Ints:
+    """The `most` raters who occur most often, in rising order of their numbers."""
+    given = np.bincount(rater)
+    return np.sort(np.argsort(-given, kind="stable")[: min(most, np.count_nonzero(given))])

@@ -1,14 +1,17 @@
-"""One-sided tests that the mean of an outcome of +1, 0 or −1 is below ε, and their correction for many tests."""
+"""Tests on the mean of an outcome of +1, 0 or −1, and corrections for many tests."""
 
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import gammaln, ndtr, stdtr, xlogy
+from scipy.special import bdtr, digamma, gammaln, ndtr, stdtr, xlogy
 
-from metrics.stats.data import Floats
+from metrics.stats.data import Effect, Estimate, Floats
+from metrics.stats.intervals import Z
 
 EXACT_UP_TO = 100
+LEVEL = 0.05
 
 
 def t_test(mean: Floats, variance_of_mean: Floats, freedom: Floats, *, epsilon: float) -> Floats:
@@ -18,13 +21,18 @@ def t_test(mean: Floats, variance_of_mean: Floats, freedom: Floats, *, epsilon: 
     return np.where(varies, stdtr(freedom, t), np.where(mean < epsilon, 0.0, 1.0))
 
 
-def score_statistic(plus: ArrayLike, minus: ArrayLike, n: int, epsilon: float) -> Floats:
-    """Tango's Z for `plus` outcomes of +1 and `minus` of −1 among `n`."""
+def null_variance(plus: ArrayLike, minus: ArrayLike, n: int, epsilon: float) -> Floats:
+    """The outcome's variance under the likeliest trinomial whose mean is ε."""
     a, b = np.asarray(plus, dtype=np.float64), np.asarray(minus, dtype=np.float64)
     linear = (2 * n - a + b) * epsilon - a - b
-    minus_share = (np.sqrt(linear**2 + 8 * n * b * epsilon * (1 - epsilon)) - linear) / (4 * n)
-    spread = np.sqrt(n * (2 * minus_share + epsilon * (1 - epsilon)))
-    z: Floats = np.divide(a - b - n * epsilon, spread, out=np.zeros_like(spread), where=spread > 0)
+    minus_share = (np.sqrt(np.maximum(linear**2 + 8 * n * b * epsilon * (1 - epsilon), 0)) - linear) / (4 * n)
+    return np.maximum(2 * minus_share + epsilon * (1 - epsilon), 0)
+
+
+def score_statistic(plus: ArrayLike, minus: ArrayLike, n: int, epsilon: float) -> Floats:
+    """Tango's Z for `plus` outcomes of +1 and `minus` of −1 among `n`."""
+    spread = np.sqrt(n * null_variance(plus, minus, n, epsilon))
+    z: Floats = np.divide(np.subtract(plus, minus) - n * epsilon, spread, out=np.zeros_like(spread), where=spread > 0)
     return z
 
 
@@ -43,11 +51,43 @@ def exact_test(plus: int, minus: int, n: int, epsilon: float) -> float:
     return min(1.0, float(np.exp(log_p).sum(axis=1).max()))
 
 
+def paired_shares(plus: int, minus: int, n: int) -> Effect:
+    """The mean outcome, with Tango's interval and McNemar's exact p-value."""
+    value = (plus - minus) / n
+
+    def limit(outside: float) -> float:
+        inside = value
+        for _ in range(45):
+            middle = (inside + outside) / 2
+            inside, outside = (
+                (middle, outside) if abs(score_statistic(plus, minus, n, middle)) <= Z else (inside, middle)
+            )
+        return inside
+
+    p_value = min(1.0, 2 * float(bdtr(min(plus, minus), plus + minus, 0.5)))
+    return Effect(Estimate(value, limit(-1.0), limit(1.0), n), p_value)
+
+
 def benjamini_yekutieli(p_values: Floats) -> Floats:
-    """Adjusted p-values: rejecting those at or below q holds the false discovery rate at q, under any dependence."""
-    order = np.argsort(p_values)
-    ranks = np.arange(1, len(order) + 1)
-    scaled = p_values[order] * len(order) * (1 / ranks).sum() / ranks
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.minimum(1, np.minimum.accumulate(scaled[::-1])[::-1])
+    """Adjusted p-values: rejecting those at or below q holds the false discovery rate at q, under any dependence.
+
+    Each row is a family of its own. An infinite entry stands for no test.
+    """
+    ranks, tests = np.arange(1, p_values.shape[-1] + 1), np.isfinite(p_values).sum(axis=-1, keepdims=True)
+    factors = np.maximum(tests, 1) * (digamma(np.maximum(tests, 1) + 1) + np.euler_gamma) / ranks
+    rising = np.minimum.accumulate((np.sort(p_values) * factors)[..., ::-1], axis=-1)[..., ::-1]
+    adjusted: Floats = np.minimum(np.take_along_axis(rising, p_values.argsort().argsort(), axis=-1), 1)
     return adjusted
+
+
+def holm(p_values: Floats) -> Floats:
+    """Adjusted p-values: rejecting those at or below q holds the chance of any false rejection at q."""
+    rising, adjusted = p_values.argsort(), np.empty(len(p_values))
+    adjusted[rising] = np.maximum.accumulate(p_values[rising] * np.arange(len(p_values), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+def adjust(effects: Sequence[Effect], method: Callable[[Floats], Floats]) -> list[Effect]:
+    """The same effects, with the p-values of those that were tested adjusted as one family."""
+    adjusted = iter(method(np.array([effect.p_value for effect in effects if effect.p_value is not None])).tolist())
+    return [effect if effect.p_value is None else Effect(effect.estimate, next(adjusted)) for effect in effects]

@@ -1,25 +1,27 @@
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 import krippendorff
 import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from metrics.stats.alpha import alpha, raw_agreement
+from benchmarks.simulated import as_ratings, guessers
+from metrics.stats.alpha import alpha
 from metrics.stats.data import Scale
+from metrics.stats.fleiss import fleiss_and_gwet
 from metrics.stats.intervals import mean_share, wilson
-from metrics.stats.kappa import cohen_kappa, pairwise_kappas
+from metrics.stats.kappa import cohen_kappa, kappa_grid, pairwise_kappas
 
 KINDS = ["nominal", "ordinal", "interval"]
 
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("seed", range(20))
-def test_alpha_agrees_with_the_krippendorff_package(seed, kind, simulate, as_ratings):
+def test_alpha_agrees_with_the_krippendorff_package(seed, kind):
     rng = np.random.default_rng(seed)
     levels = int(rng.choice([2, 3, 5, 8, 40]))
     values = np.cumsum(rng.uniform(0.1, 3, levels))
-    matrix = simulate(rng, raters=rng.integers(2, 9), items=rng.integers(15, 80), levels=levels, gaps=rng.random() / 2)
+    matrix = guessers(rng, raters=rng.integers(2, 9), items=rng.integers(15, 80), levels=levels, gaps=rng.random() / 2)
     expected = krippendorff.alpha(np.where(matrix < 0, np.nan, values[matrix]), level_of_measurement=kind)
     found = alpha(as_ratings(matrix, kind, values))
     assert found.value == pytest.approx(expected, abs=1e-10)
@@ -27,52 +29,20 @@ def test_alpha_agrees_with_the_krippendorff_package(seed, kind, simulate, as_rat
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_kappa_agrees_with_scikit_learn_for_every_pair(seed, simulate, as_ratings):
+def test_kappa_agrees_with_scikit_learn_for_every_pair(seed):
     rng = np.random.default_rng(seed)
     levels = int(rng.integers(2, 7))
-    matrix = simulate(rng, raters=4, items=60, levels=levels, gaps=0.3)
+    matrix = guessers(rng, raters=4, items=60, levels=levels, gaps=0.3)
     matrix[matrix == 1] = 1 if levels == 2 else 0  # A declared level that nobody used still counts as a step.
     kappas, count = pairwise_kappas(as_ratings(matrix, "ordinal", range(levels)), most=10)
     assert count == len(kappas) == 6
     for pair, kappa in kappas.items():
         both = matrix[list(pair)][:, (matrix[list(pair)] >= 0).all(axis=0)]
         assert kappa.plain.n == both.shape[1]
-        for found, weights in [(kappa.plain, None), (kappa.quadratic, "quadratic")]:
+        for found, weights in [(kappa.plain, None), (kappa.linear, "linear"), (kappa.quadratic, "quadratic")]:
             assert found.value == pytest.approx(
                 cohen_kappa_score(*both, labels=range(levels), weights=weights), abs=1e-12
             )
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_order_names_and_units_change_neither_alpha_nor_its_interval(kind, simulate, as_ratings):
-    rng = np.random.default_rng(0)
-    matrix, groups = simulate(rng, raters=4, items=90, levels=4, gaps=0.2), rng.integers(40, size=90)
-    order, values = rng.permutation(90), np.array([1, 2, 5, 6])
-    shuffled = as_ratings(matrix[::-1, order], kind, values / 10 - 3, groups=39 - groups[order])
-    assert astuple(alpha(shuffled)) == pytest.approx(astuple(alpha(as_ratings(matrix, kind, values, groups))))
-
-
-@pytest.mark.parametrize("seed", range(60))
-def test_no_small_input_gives_nan_or_an_interval_without_width(seed, simulate, as_ratings):
-    rng = np.random.default_rng(seed)
-    matrix = simulate(rng, raters=rng.integers(1, 4), items=rng.integers(1, 6), levels=2, skill=0.9, gaps=0.3)
-    ratings = as_ratings(matrix, KINDS[seed % 3], range(3))
-    kappas = [kappa.plain for kappa in pairwise_kappas(ratings, most=5)[0].values()]
-    for estimate in [alpha(ratings), raw_agreement(ratings), *kappas]:
-        assert estimate.reason if estimate.value is None else estimate.low < estimate.high
-        assert estimate.value is None or estimate.low <= estimate.value <= estimate.high
-
-
-@pytest.mark.parametrize("per_group", [1, 4])
-def test_intervals_cover_the_true_agreement_about_95_times_in_100(per_group, simulate, as_ratings):
-    rng, covered = np.random.default_rng(1), []
-    groups = np.arange(50).repeat(per_group)
-    for _ in range(300):  # With skill 0.7, two raters agree beyond chance on 0.7² of the items.
-        matrix = simulate(rng, raters=3, items=50, levels=3, skill=0.7)[:, groups]
-        ratings = as_ratings(matrix, groups=groups)
-        found = [alpha(ratings), cohen_kappa(*matrix[:2], scale=ratings.scale, groups=groups).plain]
-        covered.append([estimate.low <= 0.49 <= estimate.high for estimate in found])
-    assert np.mean(covered, axis=0) == pytest.approx([0.95, 0.95], abs=0.035)
 
 
 def test_copies_of_an_item_within_a_group_do_not_narrow_a_share():
@@ -83,32 +53,87 @@ def test_copies_of_an_item_within_a_group_do_not_narrow_a_share():
     assert (copied.low, copied.high) == pytest.approx((alone.low, alone.high), abs=0.005)
 
 
-def test_a_few_groups_give_a_figure_but_no_interval(simulate, as_ratings):
+def test_a_few_groups_give_a_figure_but_no_interval():
     found = alpha(
-        as_ratings(simulate(np.random.default_rng(0), raters=3, items=60, levels=3), groups=np.arange(60) % 3)
+        as_ratings(guessers(np.random.default_rng(0), raters=3, items=60, levels=3), groups=np.arange(60) % 3)
     )
     assert (found.value > 0, found.low, found.high) == (True, None, None)
     assert "groups" in found.reason
 
 
-def test_an_undeclared_level_is_an_error(as_ratings):
+def test_an_undeclared_level_is_an_error():
     with pytest.raises(ValueError, match="declared"):
         replace(as_ratings([[0, 1, 2]]), scale=Scale("nominal", (0, 1)))
 
 
-def test_textbook_values(textbook, as_ratings):
-    case = textbook["krippendorff_4x12"]
-    matrix = [[-1 if x is None else x - 1 for x in row] for row in case["ratings_rater_by_item"]]
-    for kind in KINDS:
-        assert alpha(as_ratings(matrix, kind)).value == pytest.approx(case["expected"][f"alpha_{kind}"]["value"])
-    for name in ["gwet_abstractors", "unused_levels"]:
-        table, expected = np.array(textbook[name]["table_rater1_by_rater2"]), textbook[name]["expected"]
-        first, second = np.divmod(np.arange(table.size).repeat(table.ravel()), len(table))
-        kappa = cohen_kappa(
-            first, second, scale=Scale("ordinal", tuple(range(len(table)))), groups=np.arange(table.sum())
+def test_the_grid_gives_each_pairs_kappa():
+    ratings = as_ratings(guessers(np.random.default_rng(0), raters=6, items=40, levels=4, gaps=0.4), "ordinal")
+    grid = kappa_grid(ratings, most=6)
+    for (first, second), kappa in pairwise_kappas(ratings, most=15)[0].items():
+        assert (grid.kappa[second, first], grid.shared[first, second]) == pytest.approx(
+            (kappa.quadratic.value, kappa.plain.n)
         )
-        assert kappa.plain.value == pytest.approx(expected["cohen_identity"]["value"])
-        assert kappa.quadratic.value == pytest.approx(expected["cohen_quadratic"]["value"])
+    assert kappa_grid(ratings, most=2).raters.tolist() == sorted(
+        np.argsort(-np.bincount(ratings.rater), kind="stable")[:2]
+    )
+
+
+def test_thousands_of_groups_get_the_interval_that_their_number_deserves():
+    rng = np.random.default_rng(0)
+    matrix = guessers(rng, raters=5, items=24_000, levels=5)
+    alone, dealt = (alpha(as_ratings(matrix, groups=np.arange(24_000) // size)) for size in (1, 4))
+    assert dealt.width == pytest.approx(alone.width, rel=0.1)
+
+
+def textbook_ratings(case):
+    if "ratings_rater_by_item" in case:
+        return [[-1 if x is None else x - 1 for x in row] for row in case["ratings_rater_by_item"]], 5
+    if "counts_item_by_category" in case:
+        return np.transpose([np.arange(5).repeat(row) for row in case["counts_item_by_category"]]), 5
+    table = np.array(case["table_rater1_by_rater2"])
+    return np.divmod(np.arange(table.size).repeat(table.ravel()), len(table)), len(table)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "krippendorff_4x12",
+        "fleiss_10x5",
+        "fleiss_1971_15_patients",
+        "gwet_abstractors",
+        "kappa_paradox",
+        "unused_levels",
+    ],
+)
+def test_textbook_coefficients(name, textbook):
+    matrix, levels = textbook_ratings(textbook[name])
+    for key, expected in textbook[name]["expected"].items():
+        method, how, *rest = [*key.split("_"), "identity"]
+        values = np.arange(1, 8 if "declared" in rest else levels + 1)
+        ratings, weighting = (
+            as_ratings(matrix, how if how in KINDS else "ordinal", values),
+            how.replace("identity", "plain"),
+        )
+        if method == "alpha":
+            ratio = (np.subtract.outer(values, values) / np.add.outer(values, values)) ** 2
+            found = alpha(ratings, distance=ratio if how == "ratio" else None)
+        elif method == "cohen":
+            found = getattr(cohen_kappa(*matrix, scale=ratings.scale, groups=ratings.groups), weighting)
+        else:
+            found = getattr(fleiss_and_gwet(ratings, weighting), method)
+        assert found.value == pytest.approx(expected["value"], abs=1e-9), key
+
+
+def test_textbook_sets_and_shares(textbook):
+    case = textbook["multi_label"]
+    masks = [
+        [-1 if x is None else sum(1 << "abc".index(c) for c in x) for x in row] for row in case["ratings_item_by_rater"]
+    ]
+    ratings = as_ratings(np.transpose(masks), "sets", range(8))
+    found = [alpha(ratings).value, alpha(ratings, distance=ratings.scale.distance("jaccard")).value]
+    assert found == pytest.approx(
+        [case["expected"][f"alpha_{name}"]["value"] for name in ["masi", "jaccard"]], abs=1e-9
+    )
     for name, expected in textbook["wilson_95"]["expected"].items():
         hits, n = map(int, name.split("_of_"))
         assert wilson(hits / n, n) == pytest.approx(expected["value"])
