@@ -64,6 +64,8 @@ PANELS = [
     ordered("ordinal", 2, 1, 0.4),
     ordered("interval", 5, 0.5, 1.2),
     nominal(3, [0.3, 0.2, 0.15, 0.15, 0.1, 0.05, 0.05], 0.75, kind="sets", values=SETS),
+    nominal(2, [0.5, 0.2, 0.1, 0.05, 0.05, 0.05, 0.05], 0.9, kind="sets", values=SETS),
+    nominal(4, [1 / 7] * 7, 0.6, kind="sets", values=SETS),
     grouped(4),
 ]
 
@@ -226,7 +228,7 @@ def print_coverage(found):
 if __name__ == "__main__":
     print("| Interval | 30 items | 50 items | 100 items |\n|---|---|---|---|")
     for coverage in (agreement_coverage, correction_coverage, score_coverage):
-        print_coverage(coverage(400))
+        print_coverage(coverage(1000))
     print("\n| Diagnostic | False alarms, 30 items | 100 items | Found, 100 items |\n|---|---|---|---|")
     few, many = alarms(2000, 30), alarms(2000, 100)
     for check in many:

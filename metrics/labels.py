@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from django.db import connection
@@ -57,6 +58,34 @@ class Labels:
         reference[list(self.ruled)] = list(self.ruled.values())
         return reference
 
+    @property
+    def passing(self) -> list[int]:
+        return [level.position for level in self.version.levels if level.passes]
+
+    @property
+    def options(self) -> list[Level]:
+        """The levels as the rubric has them, which on a `multi` scale are what the sets are made of."""
+        return [Level.of(position, spec) for position, spec in enumerate(self.version.level_specs)]
+
+    def stored(self) -> QuerySet[Annotation]:
+        """The rows behind the people's ratings, among others. `places` says which rating each row is."""
+        versions = list(pooled([self.version]).values_list("pk", flat=True))
+        return Annotation.objects.filter(version__in=versions, counts=True, rater__kind=Rater.Kind.HUMAN)
+
+    def places(self, item_ids: Ints, rater_ids: Ints) -> Ints:
+        """For each rating, its place in these parallel arrays, or −1."""
+        if not len(item_ids):
+            return np.full(len(self.ratings.item), -1)
+        people = np.array([person.pk for person in self.people], dtype=np.int64)
+        stride = max(people.max(initial=0), rater_ids.max()) + 1
+        given, wanted = (
+            item_ids * stride + rater_ids,
+            self.items.ids[self.ratings.item] * stride + people[self.ratings.rater],
+        )
+        order = given.argsort()
+        found = order[np.minimum(given[order].searchsorted(wanted), len(order) - 1)]
+        return np.where(given[found] == wanted, found, -1)
+
     def answer(self, level: int) -> int:
         """As it is stored."""
         return level if self.sets is None else int(self.sets[level])
@@ -78,7 +107,7 @@ def load_labels(
 
 
 def _label_rows(project: Project, version: CriterionVersion, with_judges: bool, round: Round | None) -> Ints:
-    """A row of item id, rater id, replicate and level for each label. The ORM's rows would double the time."""
+    """A row of item id, rater id, replicate and level for each label."""
     labels = Annotation.objects.filter(version__in=list(pooled([version]).values_list("pk", flat=True)))
     people = Q(rater__in=project.raters.filter(kind=Rater.Kind.HUMAN))
     judges = Q(counts=True) & ~people if with_judges else Q(pk__in=[])
@@ -90,11 +119,16 @@ def _label_rows(project: Project, version: CriterionVersion, with_judges: bool, 
     level = Coalesce(
         "level", Case(When(state="failed", then=FAILED), default=NOT_APPLICABLE), output_field=IntegerField()
     )
-    with connection.cursor() as cursor:
-        cursor.execute(*labels.values_list("item", "rater", "replicate", level).query.sql_with_params())
-        rows = chain.from_iterable(iter(lambda: cursor.fetchmany(20_000), []))
-        table = np.fromiter(chain.from_iterable(rows), dtype=np.int64).reshape(-1, 4)
+    table = fetch_ints(labels, "item", "rater", "replicate", level)
     return _without_own_examples(project, version, table) if with_judges else table
+
+
+def fetch_ints(rows: QuerySet[Any], *columns: Any) -> Ints:
+    """Whole numbers from the database, a row for each row. The ORM's own rows would double the time."""
+    with connection.cursor() as cursor:
+        cursor.execute(*rows.values_list(*columns).query.sql_with_params())
+        fetched = chain.from_iterable(iter(lambda: cursor.fetchmany(20_000), []))
+        return np.fromiter(chain.from_iterable(fetched), dtype=np.int64).reshape(-1, len(columns))
 
 
 def _without_own_examples(project: Project, version: CriterionVersion, rows: Ints) -> Ints:
@@ -149,6 +183,7 @@ def _split_by_rater(
     scale = Scale(
         "ordinal" if version.scale == "ordinal" else "interval" if version.ordered else "nominal", version.values
     )
+    scale = scale if sets is None else Scale("sets", tuple(sets.tolist()))
     present = np.bincount(rater_id, minlength=max((rater.pk for rater in raters), default=0) + 1) > 0
     people = [rater for rater in raters if present[rater.pk] and rater.kind == Rater.Kind.HUMAN]
     position = np.full(len(present), -1)

@@ -29,19 +29,25 @@ def _plain(result: Any) -> Json | None:
 
 
 def _kappa(kappa: Kappa) -> Json:
-    return {"kappa": asdict(kappa.plain), "quadratic_kappa": _plain(kappa.quadratic)}
+    return {
+        "kappa": asdict(kappa.plain),
+        "linear_kappa": _plain(kappa.linear),
+        "quadratic_kappa": _plain(kappa.quadratic),
+    }
 
 
 def _people(people: PeopleReport) -> Json:
+    pairs, pair_count = people.pairs()
     return {
         "raters": len(people.names),
         "items": people.items,
         "alpha": asdict(people.alpha),
         "raw_agreement": asdict(people.raw_agreement),
+        **(_plain(people.fleiss_and_gwet()) or {"fleiss": None, "gwet": None}),
         "level_counts": {level.label: count for level, count in people.level_counts},
         "not_applicable": people.not_applicable,
-        "pair_count": people.pair_count,
-        "pairs": [{"raters": [first, second], **_kappa(kappa)} for first, second, kappa in people.pairs],
+        "pair_count": pair_count,
+        "pairs": [{"raters": [first, second], **_kappa(kappa)} for first, second, kappa in pairs],
     }
 
 
@@ -55,10 +61,14 @@ def _judge(criterion: CriterionReport, judge: JudgeReport) -> Json:
         "tuning": judge.tuning,
         "verdict": judge.verdict.conclusion,
         "verdict_reason": judge.verdict.reason,
+        "more_items": judge.verdict.more_items,
         "alt_test": _alt_test(criterion, judge),
         "without_reference": judge.without_reference,
         "accuracy": asdict(measures.accuracy),
         "baseline_accuracy": asdict(measures.baseline),
+        "balanced_accuracy": asdict(measures.balanced_accuracy),
+        "mcc": _plain(measures.mcc),
+        "errors": _plain(measures.errors),
         **_kappa(measures.kappa),
         **asdict(measures.passing or Rates(one_sided, one_sided, one_sided, one_sided)),
         "levels": {label: asdict(rates) for label, rates in zip(labels, measures.per_level, strict=True)},
@@ -74,12 +84,17 @@ def _alt_test(criterion: CriterionReport, judge: JudgeReport) -> Json:
         "advantage_probability": verdict.advantage.value,
         "advantage": asdict(verdict.advantage),
         "reason": None if verdict.outcome else verdict.advantage.reason,
-        "scoring": "neg_rmse" if version.ordered else "accuracy",
+        "scoring": "neg_rmse"
+        if version.ordered
+        else "similarity"
+        if criterion.people.ratings.scale.kind == "sets"
+        else "accuracy",
         "annotators": {names[person]: asdict(result) for person, result in verdict.annotators.items()},
         "items_lacking": {names[person]: lacking for person, lacking in verdict.lacking.items()},
         "without_failures": _plain(verdict.without_failures),
         "exact": _plain(verdict.exact),
         "clustered": _plain(verdict.clustered),
         "passing_constant": None if constant is None else version.levels[constant].label,
+        "sweep": [{"epsilon": epsilon, **asdict(outcome)} for epsilon, outcome in verdict.sweep.items()],
         "balanced": _plain(verdict.balanced),
     }

@@ -4,19 +4,20 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from django.template.defaultfilters import pluralize
 
 from annotation.errors import Refusal
-from annotation.labels.viewing import note_comparison
 from annotation.models import CriterionVersion, Project, Rater, User
-from annotation.projects.writing import log
 from annotation.rubrics.levels import Level
 from annotation.rubrics.queries import current_criteria
-from judges.versions.queries import tuned_raters
 from metrics.labels import JudgeLabels, Labels, load_labels
+from metrics.measured import measured
 from metrics.stats.alpha import alpha, commonest_split, raw_agreement
+from metrics.stats.alt_test import MIN_ITEMS
 from metrics.stats.classification import Classification, classify
 from metrics.stats.contests import Contests
-from metrics.stats.data import ABSENT, FAILED, Estimate
+from metrics.stats.data import ABSENT, FAILED, Estimate, Ints, Ratings
+from metrics.stats.fleiss import FleissAndGwet, fleiss_and_gwet
 from metrics.stats.kappa import Kappa, pairwise_kappas
 from metrics.stats.verdict import Verdict, decide
 
@@ -32,9 +33,18 @@ class PeopleReport:
     raw_agreement: Estimate
     level_counts: list[tuple[Level, int]]
     not_applicable: int
-    pairs: list[tuple[str, str, Kappa]]
-    pair_count: int
     commonest_split: tuple[Level, ...]
+    ratings: Ratings
+
+    def pairs(self, most: int = MOST_PAIRS) -> tuple[list[tuple[str, str, Kappa]], int]:
+        """Those who share the most items, and the number of pairs who share any."""
+        kappas, count = pairwise_kappas(self.ratings, most=most)
+        return [(self.names[first], self.names[second], kappa) for (first, second), kappa in kappas.items()], count
+
+    def fleiss_and_gwet(self) -> FleissAndGwet | None:
+        """None for sets: Gwet's coefficient counts the declared levels, and sets are not declared."""
+        scale = self.ratings.scale
+        return None if scale.kind == "sets" else fleiss_and_gwet(self.ratings, scale.weighting)
 
     @property
     def rare_levels(self) -> list[Level]:
@@ -51,6 +61,7 @@ class JudgeReport:
     without_reference: int  # items that it and a person labelled, but that have neither a ruling nor a majority
     verdict: Verdict
     classification: Classification
+    labels: Ints  # those that it is measured on
 
 
 @dataclass(frozen=True)
@@ -73,7 +84,6 @@ def build_report(project: Project, *, viewer: User | None, epsilon: float) -> li
 
 def report_people(labels: Labels) -> PeopleReport:
     ratings, levels, names = labels.ratings, labels.version.levels, [person.name for person in labels.people]
-    kappas, pair_count = pairwise_kappas(ratings, most=MOST_PAIRS)
     return PeopleReport(
         names=names,
         items=int(np.count_nonzero(ratings.per_item)),
@@ -81,46 +91,48 @@ def report_people(labels: Labels) -> PeopleReport:
         raw_agreement=raw_agreement(ratings),
         level_counts=list(zip(levels, ratings.counts.sum(axis=0).tolist(), strict=True)),
         not_applicable=int(labels.not_applicable.sum()),
-        pairs=[(names[first], names[second], kappa) for (first, second), kappa in kappas.items()],
-        pair_count=pair_count,
+        ratings=ratings,
         commonest_split=tuple(levels[position] for position in commonest_split(ratings) or ()),
     )
 
 
 def report_judges(
-    project: Project, labels: Labels, judges: list[JudgeLabels], epsilon: float, viewer: User | None
+    project: Project,
+    labels: Labels,
+    judges: list[JudgeLabels],
+    epsilon: float,
+    viewer: User | None,
+    *,
+    expert: int | None = None,
+    least: int = MIN_ITEMS,
 ) -> list[JudgeReport]:
-    ratings, reference, tuned = labels.ratings, labels.reference(), tuned_raters(project, labels.version)
-    passing = [level.position for level in labels.version.levels if level.passes]
+    if not judges:
+        return []
+    ratings, reference, contests = labels.ratings, labels.reference(), Contests(labels.ratings, expert=expert)
     reports = []
     for judge in judges:
-        is_tuned = judge.rater.pk in tuned
-        measured = np.where(labels.items.in_test, judge.labels, ABSENT) if is_tuned else judge.labels
-        compared = (measured != ABSENT) & (ratings.per_item > 0)
-        if compared.any():
-            note_comparison([labels.version])
-            if is_tuned:
-                _log_look(project, judge.rater, viewer)
-        verdict = decide(Contests(ratings), measured, epsilon=epsilon)
-        if is_tuned:
-            verdict = replace(verdict, reason=f"It counts as tuned, so only test items are used. {verdict.reason}")
+        found = measured(project, labels, judge, viewer)
+        verdict = decide(contests, found.labels, epsilon=epsilon, least=least)
+        reason = verdict.reason
+        if verdict.conclusion == "not_enough_evidence" and verdict.more_items:
+            reason += (
+                f" Label about {verdict.more_items:,} more {'test ' * found.tuned}item{pluralize(verdict.more_items)}."
+            )
+        if found.tuned:
+            reason = f"It counts as tuned, so only test items are used. {reason}"
         reports.append(
             JudgeReport(
                 rater=judge.rater,
-                tuning="tuned" if is_tuned else "unknown" if judge.rater.imported else "untuned",
+                tuning="tuned" if found.tuned else "unknown" if judge.rater.imported else "untuned",
                 scored=int((judge.labels >= 0).sum()),
                 failed=int((judge.labels == FAILED).sum()) - judge.abstained,
                 not_applicable=judge.abstained,
-                without_reference=int((compared & (reference == ABSENT)).sum()),
-                verdict=verdict,
-                classification=classify(ratings, reference=reference, judge=measured, passing=passing),
+                without_reference=int(
+                    ((found.labels != ABSENT) & (ratings.per_item > 0) & (reference == ABSENT)).sum()
+                ),
+                verdict=replace(verdict, reason=reason),
+                classification=classify(ratings, reference=reference, judge=found.labels, passing=labels.passing),
+                labels=found.labels,
             )
         )
     return sorted(reports, key=lambda report: -(report.verdict.advantage.value or 0))
-
-
-def _log_look(project: Project, judge: Rater, viewer: User | None) -> None:
-    version = judge.judge_version
-    detail = f"Measured version {version.number} of the tuned judge {version.name} on the test items."
-    if not project.events.filter(kind="look", detail=detail).exists():
-        log(project, viewer, "look", detail)

@@ -52,11 +52,14 @@ def next_steps(project: Project, report: list[CriterionReport]) -> Iterator[Advi
     ]
     if thin:
         need = f"A verdict needs two people, better three, who each share {MIN_ITEMS} items with another and the judge."
-        short = (judge for c in report for judge in c.judges if judge.verdict.conclusion == "not_enough_evidence")
-        if judge := next(short, None):
-            need = f"For {judge.rater.name}: {judge.verdict.reason}"
+        short = [(c, judge) for c in report for judge in c.judges if judge.verdict.conclusion == "not_enough_evidence"]
+        plan = url("plan")
+        if short:
+            criterion, judge = min(short, key=lambda pair: pair[1].verdict.more_items or 0)
+            need = f"For {judge.rater.name} on {criterion.version.name}: {judge.verdict.reason}"
+            plan += f"?{urlencode({'criterion': criterion.version.key, 'judge': judge.rater.pk})}"
         which = "" if len(thin) == len(report) else f" for {get_text_list(thin, 'and')}"
-        yield Advice(f"Get more labels{which}.", need, "Go to the rounds", url("rounds"))
+        yield Advice(f"Get more labels{which}.", need, "Plan the round", plan)
     if not any(criterion.judges for criterion in report):
         yield Advice("Run a judge.", "It is scored against these people.", "Go to the judges", url("judges"))
     weak = [c for c in report if c.people.alpha.value is not None and c.people.alpha.value < DEPENDABLE_ALPHA]
@@ -101,10 +104,11 @@ def report_as_text(report: list[CriterionReport], *, epsilon: float) -> Iterator
         yield f"\n{criterion.version.key}: {counted(len(people.names), 'human rater')}, {counted(people.items, 'item')}"
         yield f"  alpha          {as_words(people.alpha)}"
         yield f"  raw agreement  {as_words(people.raw_agreement)}"
-        for first, second, kappa in people.pairs[:3]:
+        pairs, pair_count = people.pairs(3)
+        for first, second, kappa in pairs:
             yield f"  kappa          {as_words(kappa.plain)}  {first} and {second}"
-        if people.pair_count > 3:
-            yield f"  ({counted(people.pair_count - 3, 'more pair')}: see --json)"
+        if pair_count > 3:
+            yield f"  ({counted(pair_count - 3, 'more pair')}: see --json)"
         for judge in criterion.judges:
             verdict, measures = judge.verdict, judge.classification
             yield f"\n  {judge.rater.name}: {CONCLUSIONS[verdict.conclusion][2]}. {verdict.reason}"

@@ -7,6 +7,8 @@ import numpy as np
 
 from metrics.stats.data import Bools, Floats, Ints
 
+Scored = tuple[Floats, Bools, Bools]  # for each item: its points, whether its level is fatal, whether it has one
+
 
 @dataclass(frozen=True)
 class Part:
@@ -15,6 +17,10 @@ class Part:
     points: Floats  # from 0 to 1
     fatal: Bools
     weight: float
+
+    def of(self, labels: Ints) -> Scored:
+        level = np.maximum(labels, 0)
+        return self.points[level], self.fatal[level], labels >= 0
 
 
 @dataclass(frozen=True)
@@ -26,11 +32,10 @@ class Combined:
     known: Bools
 
 
-def combine(parts: Sequence[Part], labels: Sequence[Ints]) -> Combined:
+def combine(parts: Sequence[Part], scored: Sequence[Scored]) -> Combined:
     """The weighted mean of the points, or 0 where any criterion has a fatal level, even one that weighs nothing."""
-    pairs = list(zip(parts, labels, strict=True))
-    fatal = np.any([(said >= 0) & part.fatal[np.maximum(said, 0)] for part, said in pairs], axis=0)
-    complete = np.all([said >= 0 for part, said in pairs if part.weight or part.fatal.any()], axis=0)
-    points = [part.points[np.maximum(said, 0)] for part, said in pairs]
+    points, is_fatal, given = (np.array(column) for column in zip(*scored, strict=True))
+    fatal = (is_fatal & given).any(axis=0)
+    complete = given[[bool(part.weight or part.fatal.any()) for part in parts]].all(axis=0)
     score = np.average(points, axis=0, weights=[part.weight for part in parts])
     return Combined(np.where(complete & ~fatal, score, 0), fatal, complete | fatal)

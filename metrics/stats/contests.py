@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from metrics.stats.data import ABSENT, Floats, Ints, Ratings
+from metrics.stats.data import ABSENT, Floats, Ints, Ratings, distinct
 
 TIE = 1e-9
 
@@ -67,9 +67,15 @@ class Contests:
 
         A contest's class is the panel's commonest level. One with several is split among them.
         """
-        panel = self._panel.counts[self.item[kept]]
-        panel[np.arange(len(panel)), self._own[kept]] -= self._self_in_panel
-        contest, level = np.nonzero(panel == panel.max(axis=1, keepdims=True))
-        share = 1 / np.bincount(contest)[contest]
-        person_class = self.person[kept][contest] * self.ratings.scale.size + level
-        return np.bincount(contest, share / np.bincount(person_class, share)[person_class]).astype(np.float64)
+        (patterns, pattern), size = self._panel.patterns, self.ratings.scale.size
+        shape = (self.people, len(patterns), size)
+        kinds, kind = distinct(
+            np.ravel_multi_index((self.person[kept], pattern[self.item[kept]], self._own[kept]), shape)
+        )
+        person, row, own = np.unravel_index(kinds, shape)
+        panel = patterns[row]
+        panel[np.arange(len(panel)), own] -= self._self_in_panel
+        which, level = np.nonzero(panel == panel.max(axis=1, keepdims=True))
+        share, person_class = 1 / np.bincount(which)[which], person[which] * size + level
+        members = np.bincount(person_class, share * np.bincount(kind)[which])
+        return np.bincount(which, share / members[person_class]).astype(np.float64).take(kind)

@@ -145,6 +145,10 @@ class Estimate:
     def width(self) -> float | None:
         return None if self.low is None or self.high is None else self.high - self.low
 
+    def times(self, factor: float) -> "Estimate":
+        ordered = self if factor > 0 else replace(self, low=self.high, high=self.low)
+        return ordered.mapped(lambda x: x * factor)
+
     def mapped(self, rising: Callable[[float], float]) -> "Estimate":
         """The same figure on another scale."""
         value, low, high = (None if x is None else rising(x) for x in (self.value, self.low, self.high))

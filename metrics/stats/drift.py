@@ -43,5 +43,5 @@ def fatigue(residuals: Floats, sitting: Ints, place: Floats, groups: Ints) -> Ef
             f"needs {MIN_RATINGS} shared items in sittings of {SHORTEST_SITTING} or more", n=len(place)
         )
     sizes = np.bincount(sitting)[sitting]
-    x, y = ((v - np.bincount(sitting, v)[sitting] / sizes) * np.sqrt(sizes / (sizes - 1)) for v in (place, residuals))
-    return slope(x, y, groups[kept], if_flat="")
+    x, y = (values - np.bincount(sitting, values)[sitting] / sizes for values in (place, residuals))
+    return slope(x, y, groups[kept], if_flat="", fitted=np.unique(sitting).size)

@@ -106,13 +106,13 @@ def _instrumented(scores: Scores, length: Floats) -> Effect | None:
     return jackknife(pull, terms, scores.groups, if_undefined="the answers are all as long")
 
 
-def slope(x: Floats, y: Floats, groups: Ints, *, if_flat: str) -> Effect:
+def slope(x: Floats, y: Floats, groups: Ints, *, if_flat: str, fitted: int = 0) -> Effect:
     def statistic(means: Floats) -> Floats:
         variance = _at_least_zero(means[:, 2] - means[:, 0] ** 2)
         return np.where(variance > 0, (means[:, 3] - means[:, 0] * means[:, 1]) / variance, np.nan)
 
     x = x - x.mean()
-    return jackknife(statistic, np.column_stack([x, y, x * x, x * y]), groups, if_undefined=if_flat)
+    return jackknife(statistic, np.column_stack([x, y, x * x, x * y]), groups, if_undefined=if_flat, fitted=fitted)
 
 
 def halo(item: Ints, rows_of: Sequence[Ints], ranks: Floats, groups: Ints) -> list[Effect]:

@@ -72,10 +72,10 @@ def t_effect(value: float, error: float, *, groups: int, n: int) -> Effect:
     return Effect(Estimate(value, value - reach, value + reach, n), float(2 * stdtr(groups - 1, -abs(value) / error)))
 
 
-def jackknife(statistic: Callable[[Floats], Floats], terms: Floats, groups: Ints, *, if_undefined: str) -> Effect:
+def jackknife(statistic: Callable[[Floats], Floats], terms: Floats, groups: Ints, *, if_undefined: str, fitted: int = 0) -> Effect:
     """The effect that `statistic` works out from each row of means of `terms`, which has one row per item.
 
-    Its error comes from leaving out each group in turn.
+    Its error comes from leaving out each group in turn, and allows for any means that were `fitted` to the terms before.
     """
     n = len(terms)
     kinds, group = distinct(groups)
@@ -83,7 +83,7 @@ def jackknife(statistic: Callable[[Floats], Floats], terms: Floats, groups: Ints
     with np.errstate(all="ignore"):
         value = float(statistic(terms.mean(axis=0)[None])[0])
         without = statistic((terms.sum(axis=0) - sums) / (n - sizes)[:, None])
-        error = float(np.sqrt((len(kinds) - 1) * without.var()))
+        error = float(np.sqrt((len(kinds) - 1) * without.var() * n / (n - fitted)))
     if not np.isfinite(value):
         return Effect.undefined(if_undefined, n=n)
     return t_effect(value, error, groups=len(kinds), n=n)

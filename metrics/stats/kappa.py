@@ -1,6 +1,6 @@
 """Agreement between two raters: Cohen's kappa."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -43,6 +43,14 @@ def cohen_kappa(first: Ints, second: Ints, *, scale: Scale, groups: Ints) -> Kap
         return [kappa_from(weights @ apart[table.row, table.column], *margins, apart) for apart in distances]
 
     return Kappa(*table.estimate(statistic, figures=len(distances), if_undefined=ONE_LEVEL))
+
+
+def kappa_with_peers(ratings: Ratings, person: int) -> Estimate:
+    """One person against each of the others, in a single table, by the weights that fit the scale."""
+    own = ratings.of(person)
+    peers = ratings.where((ratings.rater != person) & (own[ratings.item] >= 0))
+    kappa = cohen_kappa(own[peers.item], peers.level, scale=ratings.scale, groups=ratings.groups[peers.item])
+    return replace(kappa.fitting, n=int(np.count_nonzero(peers.per_item)))
 
 
 def kappa_from(disagreement: Floats, rows: Floats, columns: Floats, distance: Floats) -> Floats:

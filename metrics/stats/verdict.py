@@ -68,8 +68,7 @@ def decide(contests: Contests, judge: Ints, *, epsilon: float, least: int = MIN_
     exact, clustered = (test.outcome(epsilon, exact=True), test.clustered(epsilon)) if outcome.passed else (None, None)
     wins = f"{sum(person.rejected for person in annotators.values())} of {len(annotators)} people"
     conclusion: Conclusion = "not_proven"
-    epsilons, more = sorted({*SWEEP, epsilon}), None
-    constant = _best_constant(contests, judge, epsilons, epsilon, least)
+    constant, more = best_constant(contests, judge, epsilon, least), None
     if len(annotators) < 2:
         conclusion, reason = "not_enough_evidence", f"Only one person has the {least} items that the test needs."
         more = _short_of_minimum(test)
@@ -101,7 +100,7 @@ def decide(contests: Contests, judge: Ints, *, epsilon: float, least: int = MIN_
         outcome,
         annotators,
         provisional=bool((test.n < MIN_ITEMS).any()),
-        sweep={each: test.outcome(each) for each in epsilons},
+        sweep={each: test.outcome(each) for each in constant.sweep},
         without_failures=_without_failures(contests, judge, epsilon, least),
         exact=exact,
         clustered=clustered,
@@ -147,7 +146,8 @@ def _why_untested(contests: Contests, judge: Ints, least: int) -> str:
     return f"nobody has yet labelled {least} items that the judge and {other} labelled too"
 
 
-def _best_constant(contests: Contests, judge: Ints, epsilons: list[float], epsilon: float, least: int) -> Constant:
+def best_constant(contests: Contests, judge: Ints, epsilon: float, least: int = MIN_ITEMS) -> Constant:
+    """On the items that this judge tried."""
     scale = contests.ratings.scale
     used = np.bincount(contests.ratings.level, minlength=scale.size)
     # With no order, only a level that people use can match them, and the commoner the better.
@@ -155,7 +155,7 @@ def _best_constant(contests: Contests, judge: Ints, epsilons: list[float], epsil
     board = Scoreboard.of(contests, (np.where(judge == ABSENT, ABSENT, level) for level in levels), least=least)
     advantages, passes = board.advantage_probabilities(), board.winning_rates(epsilon) >= 0.5
     best = int((passes + advantages.round(9)).argmax())
-    sweep = {each: Outcome.at(board.winning_rates(each).max()) for each in epsilons}
+    sweep = {each: Outcome.at(board.winning_rates(each).max()) for each in sorted({*SWEEP, epsilon})}
     return Constant(levels[best], float(advantages[best]), bool(passes[best]), sweep)
 
 

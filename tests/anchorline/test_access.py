@@ -34,6 +34,8 @@ TABLE = {
     **dict.fromkeys(["items", "item", "rounds", "disagreements", "report", "report-json", "verdict"], READERS),
     **dict.fromkeys(["judges", "judge", "run", "rubric-versions", "rubric-download", "round"], READERS),
     **dict.fromkeys(["round-agreement", "disagreement-next", "disagreement-summary", "calibration"], READERS),
+    **dict.fromkeys(["agreement", "cell", "across", "compare", "plan", "scores", "scores-combined"], READERS),
+    **dict.fromkeys(["raters", "plan-open", "scores-sampling"], LEADS),
     "calibration-results": READERS,  # and annotators who have finished it, after the reveal
     "calibration-comment": LEADS,  # and they too
     **dict.fromkeys(["rubric-edit", "relabel", "round-new", "seat-change", "calibration-new"], LEADS),
@@ -131,7 +133,8 @@ def test_a_viewer_can_change_nothing_and_sees_no_metadata(site):
         assert ["1 item" in clients[who].get(url("items"), query).text for who in ("lead", "viewer")] == [True, False]
     assert "secret" in clients["lead"].get(url("item")).text
     assert "secret" not in "".join(
-        clients["viewer"].get(url(name)).text for name in ["item", "items", "disagreements", "judge"]
+        clients["viewer"].get(url(name)).text
+        for name in ["item", "items", "disagreements", "judge", "agreement", "scores"]
     )
 
 

@@ -5,6 +5,8 @@ import json
 
 import pytest
 
+from metrics.reports.across import across_criteria
+from tests.support.making import load, make_project
 from tests.support.services import MODEL_URL
 
 STUDIES = ["mt-bench", "summeval", "cebab-stars", "cebab-aspects", "wax", "10k-prompts"]
@@ -35,6 +37,25 @@ def test_a_study_gives_its_expected_figures(name, studies, installation):
                 )
     if name == "summeval":
         assert report["consistency"]["judges"]["mistral-v03"]["verdict"] == "uninformative"
+
+
+def test_summevals_pooled_row(studies, db):
+    folder = studies / "summeval"
+    project = make_project(rubric=(folder / "rubric.yaml").read_text())
+    load(project, labels=(folder / "labels.csv").read_text())
+    expected = json.loads((folder / "expected.json").read_text())
+    found = {judge.rater.name: judge for judge in across_criteria(project, None, expected["epsilon"])[0]}
+    assert found.keys() == expected["all_criteria_pooled"].keys()
+    for name, wanted in expected["all_criteria_pooled"].items():
+        judge = found[name]
+        figures = [wanted[figure] for figure in ["winning_rate", "advantage_probability", "passed"]]
+        assert [judge.pooled.winning_rate, judge.advantage.value, judge.pooled.passed] == pytest.approx(
+            figures, abs=1e-9
+        )
+        for person, row in wanted["annotators"].items():
+            assert {column: getattr(judge.annotators[person], column) for column in row} == pytest.approx(
+                row, rel=1e-6, abs=0
+            )
 
 
 def test_always_giving_five_on_summeval_fails_the_balanced_test(studies, installation):

@@ -52,7 +52,9 @@ def test_copies_within_a_group_do_not_narrow_a_corrected_rate():
 def test_a_fatal_level_fails_the_item_whatever_the_rest_says():
     safety = Part(np.array([0.0, 1]), np.array([True, False]), weight=0)
     style = Part(np.array([0, 0.5, 1]), np.zeros(3, dtype=bool), weight=3)
-    found = combine([safety, style], [np.array([0, 1, 0, 1, ABSENT]), np.array([2, 1, FAILED, ABSENT, 2])])
+    found = combine(
+        [safety, style], [safety.of(np.array([0, 1, 0, 1, ABSENT])), style.of(np.array([2, 1, FAILED, ABSENT, 2]))]
+    )
     assert found.score[found.known].tolist() == [0, 0.5, 0]
     assert (found.known.tolist(), found.fatal.sum()) == ([True, True, True, False, False], 2)
 

@@ -1,0 +1,118 @@
+"""What more labels could achieve on one criterion, and how many each aim takes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from metrics.labels import Labels
+from metrics.stats import planning
+from metrics.stats.alpha import alpha
+from metrics.stats.alt_test import MIN_ITEMS
+from metrics.stats.classification import classify
+from metrics.stats.contests import Contests
+from metrics.stats.data import ABSENT, Estimate, Ints
+from metrics.stats.intervals import wilson
+from metrics.stats.verdict import decide, more_items
+
+ERROR_RATE = 0.05
+
+
+@dataclass(frozen=True)
+class Aim:
+    key: str
+    goal: str  # completes "…more items to"
+    now: Estimate | None
+    have: int
+    more: int | None  # None where no number can be given, and `remark` says why
+    remark: str = ""
+    of_judge: bool = True
+
+    @property
+    def total(self) -> int:
+        return self.have + (self.more or 0)
+
+
+def verdict_aim(labels: Labels, judge: Ints, name: str, *, epsilon: float, power: float) -> Aim:
+    contests, goal = Contests(labels.ratings), f"prove {name}, with a chance of {power:.0%}"
+    verdict = decide(contests, judge, epsilon=epsilon)
+    have = int(np.count_nonzero((judge != ABSENT) & (labels.ratings.per_item >= 2)))
+    if verdict.conclusion == "can_stand_in":
+        return Aim("verdict", f"prove {name}", None, have, 0, "It can stand in already.")
+    if verdict.constant and verdict.constant.passed:
+        return Aim(
+            "verdict",
+            goal,
+            None,
+            have,
+            None,
+            "A judge that always gave one level passes here, so more such items prove nothing.",
+        )
+    more = more_items(contests, judge, epsilon=epsilon, power=power)
+    if more is None and verdict.outcome:
+        return Aim(
+            "verdict",
+            goal,
+            None,
+            have,
+            None,
+            "So far it trails your people by more than ε, and more labels would not change that.",
+        )
+    if more is None:
+        return Aim(
+            "verdict",
+            "give the judge a verdict",
+            None,
+            have,
+            verdict.more_items,
+            "The first items are not in its favour.",
+        )
+    remark = "" if verdict.outcome else "This rests on very few items. Plan again after that round."
+    if verdict.outcome and verdict.outcome.passed:
+        more = max(more, verdict.more_items or 0)
+    return Aim("verdict", goal, None, have, more, remark)
+
+
+def precision_aims(labels: Labels, judge: Ints | None, *, margin: float) -> Iterator[Aim]:
+    within = f"to within ±{margin:g}"
+    yield by_width("alpha", f"know your people’s alpha {within}", alpha(labels.ratings), margin, of_judge=False)
+    if judge is None:
+        return
+    found = classify(labels.ratings, reference=labels.reference(), judge=judge, passing=labels.passing)
+    have = found.accuracy.n
+    yield by_width("kappa", f"know the judge’s kappa {within}", found.kappa.fitting, margin)
+    shares = {"accuracy": found.accuracy} | (
+        {"TPR": found.passing.tpr, "TNR": found.passing.tnr} if found.passing else {}
+    )
+    for name, now in shares.items():
+        goal = f"know the judge’s {name} {within}"
+        if now.value is None or now.width is None:
+            yield _without_pilot(name.lower(), goal, now, of_judge=True)
+        else:
+            low, high = wilson(now.value, now.n)
+            grouping = (now.width / (high - low)) ** 2  # how much the items' groups widen the interval
+            needed = ceil(planning.for_share(now.value, margin=margin) * grouping * have / now.n - 1e-6)
+            yield Aim(name.lower(), goal, now, have, max(0, needed - have))
+    if found.accuracy.value == 1:
+        more = max(0, planning.for_flawless_run(ERROR_RATE) - have)
+        yield Aim(
+            "flawless",
+            f"show that it errs on under {ERROR_RATE:.0%} of items",
+            None,
+            have,
+            more,
+            "If it goes on without an error.",
+        )
+
+
+def by_width(key: str, goal: str, now: Estimate, margin: float, *, of_judge: bool = True) -> Aim:
+    needed = planning.for_width(now, margin=margin)
+    if needed is None:
+        return _without_pilot(key, goal, now, of_judge=of_judge)
+    return Aim(key, goal, now, now.n, max(0, needed - now.n), of_judge=of_judge)
+
+
+def _without_pilot(key: str, goal: str, now: Estimate, *, of_judge: bool) -> Aim:
+    remark = f"There is nothing to plan from yet ({now.reason}), so this is a pilot."
+    return Aim(key, f"start a plan to {goal}", now, now.n, MIN_ITEMS, remark, of_judge)

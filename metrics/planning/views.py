@@ -1,0 +1,74 @@
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation.errors import counted
+from annotation.items.search import ItemFilter
+from annotation.models import Item
+from annotation.projects.access import LEADS, READERS, ProjectRequest, project_page
+from annotation.projects.writing import lock
+from annotation.rounds.drawing import draw_at_random, undrawn_items
+from annotation.rounds.opening import DEFAULT_OVERLAP, Terms, open_round, unused_name
+from annotation.web import whole_number
+from metrics.labels import load_labels
+from metrics.measured import measured
+from metrics.pages.query import Query, explains_refusals
+from metrics.planning.aims import by_width, precision_aims, verdict_aim
+from metrics.scores.rates import Scorer
+from metrics.scores.sampling import sample_of
+
+BAR = 220
+
+
+@project_page(READERS)
+@explains_refusals
+def plan(request: ProjectRequest) -> HttpResponse:
+    project, query = request.project, Query(request)
+    [labels] = load_labels(project, [query.criterion()])
+    judge = query.judge(labels.judges)
+    power = query.number("power", "Chance of proving it, %", 80, 50, 99) / 100 if judge else 0
+    margin = query.number("margin", "Interval, to either side", 0.1, 0.005, 0.5)
+    said = measured(project, labels, judge, request.user) if judge else None
+    aims = list(precision_aims(labels, said.labels if said else None, margin=margin))
+    if judge and said:
+        aims.insert(0, verdict_aim(labels, said.labels, judge.rater.name, epsilon=project.epsilon, power=power))
+    if passes := Scorer.of(request, labels, judge, sample_of(project, [labels])).pass_rate():
+        aims.append(by_width("rate", f"know the pass rate to within ±{margin:g}", passes.corrected, margin))
+    free, longest = undrawn_items(project), max(aim.total for aim in aims) or 1
+    available = {False: free.count(), True: free.filter(split=Item.Split.TEST).count()}
+    rows = []
+    for aim in aims:
+        on_test = bool(said and said.tuned and aim.of_judge)
+        bars = [round(BAR * count / longest) for count in (aim.have, aim.total)]
+        rows.append({"aim": aim, "on_test": on_test, "size": min(aim.more or 0, available[on_test]), "bars": bars})
+    shared = labels.ratings.per_item[labels.ratings.per_item >= 2]
+    context = {
+        "query": query,
+        "version": labels.version,
+        "rows": rows,
+        "first": rows[0],
+        "overlap": round(shared.mean()) if len(shared) else DEFAULT_OVERLAP,
+        "items": int((labels.ratings.per_item > 0).sum()),
+    }
+    return render(request, "planning/plan.html", context)
+
+
+@require_POST
+@project_page(LEADS)
+@explains_refusals
+def open_planned_round(request: ProjectRequest) -> HttpResponse:
+    project, form = request.project, request.POST
+    where = ItemFilter(split=Item.Split.TEST.value) if form.get("on_test") else None
+    with transaction.atomic():
+        lock(project)
+        draw = draw_at_random(project, whole_number(form.get("size")), where=where)
+        terms = Terms(overlap=whole_number(form.get("overlap")))
+        opened = open_round(
+            project=project, name=unused_name(project, "Gold set"), draw=draw, terms=terms, actor=request.user
+        )
+    messages.success(
+        request, f"Opened {opened.name}, with {counted(opened.size, 'item')}. Read the verdict once it is complete."
+    )
+    return redirect("round", project.slug, opened.pk)

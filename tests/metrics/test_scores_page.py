@@ -1,0 +1,127 @@
+import re
+
+import pytest
+
+from annotation.models import Annotation, Round
+from annotation.rounds.drawing import by_field, draw_at_random, draw_by_hand
+from annotation.rounds.opening import Terms, open_round
+from annotation.rubrics.queries import current_criteria
+from tests.metrics.test_statistics_pages import text
+from tests.support.making import load, make_project
+from tests.support.samples import PAIRWISE, json_lines, labels_file
+
+# Half of the items pass. The judge passes those, and half of the others.
+TRUTH, JUDGE = "2200" * 100, "2220" * 100
+
+
+@pytest.fixture
+def judged(project):
+    items = (
+        {"id": f"q{n}", "answer": f"Answer {n}", "system": "good" if n % 4 < 2 else "poor", "rare": n % 40 == 2}
+        for n in range(400)
+    )
+    load(project, items=json_lines(items), labels=labels_file(judge=JUDGE), metadata="system,rare")
+    return project
+
+
+def label(project, draw, name="Gold"):
+    """One person gives each drawn item its true level."""
+    round = open_round(project=project, name=name, draw=draw, terms=Terms(overlap=1), actor=None)
+    rater, version = project.raters.get_or_create(name="a", kind="human")[0], current_criteria(project)[0]
+    Annotation.objects.bulk_create(
+        Annotation(
+            item=x, version=version, rater=rater, batch=round.batch, state="scored", level=int(TRUTH[int(x.key[1:])])
+        )
+        for x in project.items.filter(pk__in=draw.items)
+    )
+    Round.objects.filter(pk=round.pk).update(done=round.size)
+
+
+def rates(page):
+    names = ["Corrected for the judge’s errors", "People alone", "The judge alone, uncorrected"]
+    return [found and int(found[1]) for found in (re.search(rf"{name} (\d+)% \d+–\d+% n", page) for name in names)]
+
+
+def declare(lead, project, method):
+    form = {"batch": project.batches.last().pk, "criterion": "accuracy", "judge": project.raters.get(name="judge").pk}
+    return lead.post("/p/desk/scores/sampling/", form | {"method": method})
+
+
+def test_a_random_round_corrects_a_lenient_judge_and_says_what_it_saved(judged, lead):
+    label(judged, draw_at_random(judged, 100, seed=1))
+    page = text(lead, "scores")
+    assert rates(page) == pytest.approx([50, 50, 75], abs=7)
+    assert 15 < int(re.search(r"from labelling About (\d+)", page)[1]) < 50
+    assert "added after the last draw" not in page
+    load(judged, items=json_lines([{"id": "new", "answer": "Later."}]))
+    assert "added after the last draw" in text(lead, "scores")
+
+
+def test_an_enriched_round_is_weighted_back(judged, lead):
+    label(judged, draw_at_random(judged, 20, strata=by_field(judged, "rare", equal=True), seed=3))
+    passed = Annotation.objects.filter(rater__name="a", level=2).count()
+    assert rates(text(lead, "scores"))[1] == pytest.approx(100 * 390 / 400 * passed / 10, abs=0.5)
+
+
+def test_a_hand_picked_round_is_refused_and_does_not_skew_a_later_random_one(judged, lead):
+    label(judged, draw_by_hand(judged, [f"q{n}" for n in range(2, 400, 4)]), "Picked")
+    page = text(lead, "scores")
+    assert "No score for Accuracy yet" in page
+    assert "picked by hand" in page
+    label(judged, draw_at_random(judged, 60, seed=1))
+    assert rates(text(lead, "scores"))[0] == 50
+
+
+@pytest.mark.parametrize(
+    ("method", "chosen", "expected"),
+    [
+        ("random", range(40), [50, 50, 75]),
+        ("verdict", [*range(40), *range(43, 400, 4)], [50, 50, 75]),
+        ("class", [*range(40), *range(42, 200, 4), *range(43, 200, 4)], [64, None, 75]),  # of the 280 other items
+        ("hand", range(40), [None, None, 75]),
+    ],
+)
+def test_imported_labels_count_only_as_a_lead_says_they_were_sampled(method, chosen, expected, judged, lead):
+    load(judged, labels=labels_file(a="".join(x if n in chosen else "." for n, x in enumerate(TRUTH))))
+    assert rates(text(lead, "scores")) == [None, None, 75]
+    assert declare(lead, judged, "guess").status_code == 400
+    assert declare(lead, judged, method).status_code == 302
+    assert rates(text(lead, "scores")) == expected
+
+
+def test_a_judge_that_scored_only_the_sample_corrects_nothing(judged, lead):
+    load(judged, labels=labels_file(a=TRUTH[:40], judge2=JUDGE[:40]))
+    declare(lead, judged, "random")
+    page = text(lead, "scores", judge=judged.raters.get(name="judge2").pk)
+    assert (rates(page), "has not tried enough" in page) == ([None, 50, 75], True)
+
+
+def test_each_system_is_corrected_on_its_own_and_only_leads_see_them(judged, lead, member):
+    label(judged, draw_at_random(judged, 60, seed=1))
+    judged.fields.filter(name="system").update(system_of="answer")
+    assert re.search(r"good 100% .* poor 0% \S+ n = \d+ 0% \S+ n = \d+ 50%", text(lead, "scores"))
+    viewer = member(judged, "viewer")
+    assert not re.search("good|poor [^j]", text(viewer, "scores") + text(viewer, "scores/combined"))
+    assert viewer.get("/p/desk/scores/?by=system").status_code == 400
+
+
+def test_a_fatal_level_zeroes_the_combined_score_even_at_no_weight(project, lead):
+    load(project, labels=labels_file(a="2210" * 10))
+    load(
+        project,
+        labels=json_lines({"item": f"q{n}", "criterion": "polite", "rater": "a", "label": "Yes"} for n in range(40)),
+    )
+    assert "about 0.69 out of 1, and about 25% fail outright" in text(lead, "scores/combined")
+    assert "about 0.75 out of 1" in text(lead, "scores/combined", **{"weight-accuracy": 0})
+    assert lead.get("/p/desk/scores/combined/?weight-accuracy=0&weight-polite=0").status_code == 400
+
+
+def test_pairs_rank_their_systems(db, member):
+    project, games = make_project(rubric=PAIRWISE), ["xy", "zy", "zx"] * 12
+    items = json_lines(
+        {"id": f"q{n}", "old": f"{n}", "new": "text", "left": a, "right": b} for n, (a, b) in enumerate(games)
+    )
+    load(project, items=items, labels=labels_file("winner", a="abb" * 12), metadata="left,right")
+    page = text(member(project, "lead"), "scores", first="left", second="right")
+    assert "x ranks first on Winner, according to your people" in page
+    assert re.search(r"Strength x \d.* y 0\.00 .* z −", page)

@@ -1,0 +1,195 @@
+"""The Agreement, Compare, Plan and Raters pages, and the further forms of the verdict."""
+
+import html
+import re
+from datetime import timedelta
+
+import numpy as np
+import pytest
+from django.utils import timezone
+
+from annotation.labels.viewing import unseal
+from annotation.models import Annotation, Batch
+from annotation.rubrics.queries import current_criteria
+from benchmarks.simulated import guessers
+from judges.connections.actions import save_connection
+from judges.versions.actions import save_judge
+from judges.versions.schema import JudgeSpec
+from tests.support.making import edit_rubric, load, make_project, report
+from tests.support.samples import PAIRWISE, RUBRIC, items_file, json_lines, labels_file
+
+PAGES = [
+    "report",
+    "report/across",
+    "agreement",
+    "agreement/items",
+    "raters",
+    "compare",
+    "plan",
+    "scores",
+    "scores/combined",
+]
+MULTI = "criteria: [{key: faults, scale: multi, levels: [{label: p}, {label: q}, {label: r}]}]"
+
+
+def text(client, path, **query):
+    response = client.get(path if path.startswith("/") else f"/p/desk/{path}/", query or None)
+    assert response.status_code == 200, response.text
+    return " ".join(html.unescape(re.sub("<[^>]+>", " ", response.text)).split())
+
+
+def simulated(names, items, seed=0, skill=0.8):
+    rows = guessers(np.random.default_rng(seed), raters=len(names), items=items, levels=3, skill=skill)
+    return {name: "".join(map(str, row)) for name, row in zip(names, rows, strict=True)}
+
+
+def verdict_url(project, judge="judge"):
+    return f"/p/desk/report/{current_criteria(project)[0].pk}/{project.raters.get(name=judge).pk}/"
+
+
+@pytest.mark.parametrize(
+    ("rubric", "key", "answers"),
+    [(RUBRIC, "accuracy", "012"), (PAIRWISE, "winner", ["a", "b", "tie"]), (MULTI, "faults", ["p", "p; q", "r"])],
+)
+def test_every_page_opens_on_every_scale_from_empty_to_full(rubric, key, answers, db, member):
+    project = make_project(rubric=rubric)
+    lead, said = member(project, "lead"), simulated(["a", "b", "c", "judge", "judge2"], 40)
+    for items, names in [(0, []), (3, ["judge"]), (3, ["a"]), (40, said)]:
+        rows = [
+            {
+                "item": f"q{n}",
+                "criterion": key,
+                "rater": name,
+                "kind": "judge" if "judge" in name else "human",
+                "label": answers[int(said[name][n])],
+            }
+            for name in names
+            for n in range(items)
+        ]
+        if rows:
+            load(project, labels=json_lines(rows))
+        pages = [text(lead, page) for page in ([*PAGES, verdict_url(project)] if rows else PAGES)]
+        assert not re.search(r"\bnan\b|\binf\b|None of(?! these)", " ".join(pages))
+        assert report(project)[key]["humans"]["items"] == (items if "a" in names else 0)
+
+
+@pytest.mark.parametrize(
+    ("page", "query"),
+    [
+        ("agreement", "criterion=nope"),
+        ("agreement", "by=field:nope"),
+        ("agreement/items", "row=9"),
+        ("compare", "first=999999999999999999999"),
+        ("plan", "margin=0"),
+        ("plan", "power=nan"),
+        ("raters", "check=x"),
+        ("scores", "judge=1%00"),
+        ("scores/combined", "weight-polite=-1"),
+    ],
+)
+def test_a_bad_address_is_told_which_parameter_is_wrong(page, query, project, lead):
+    load(project, labels=labels_file(**simulated(["a", "b", "judge", "judge2"], 5)))
+    response = lead.get(f"/p/desk/{page}/?{query}")
+    assert (response.status_code, f"for “{query.split('=')[0]}”" in response.text) == (400, True)
+
+
+def test_one_level_only_and_one_dissent_are_explained_on_the_agreement_page(project, lead):
+    load(project, labels=labels_file(a="2" * 10, b="2" * 10))
+    page = text(lead, "agreement")
+    assert "undefined: only one level was used" in page
+    assert "Raw agreement 100% 72–100% n = 10" in page
+    load(project, labels=labels_file(c="2" * 9 + "0"))
+    assert "When a level is this rare" in text(lead, "agreement")
+
+
+def test_agreement_is_sliced_by_metadata_for_leads_only_and_by_file_split_and_version(project, lead, member):
+    items = [
+        {"id": f"q{n}", "text": str(n), "topic": ["easy", "hard"][n >= 12], "split": ["train", "test"][n >= 12]}
+        for n in range(24)
+    ]
+    load(project, items=json_lines(items), labels=labels_file(a="012" * 8, b="012" * 4 + "120" * 4), metadata="topic")
+    assert re.search(r"easy 1\.00 .* hard −0\.44", text(lead, "agreement", by="field:topic"))
+    assert re.search(r"Train 1\.00 .* Test −0\.44", text(lead, "agreement", by="split"))
+    assert "labels.csv 0.27" in text(lead, "agreement", by="round")
+    viewer = member(project, "viewer")
+    assert "topic" not in text(viewer, "agreement")
+    assert viewer.get("/p/desk/agreement/?by=field:topic").status_code == 400
+    edit_rubric(project, RUBRIC.replace("Wrong or misleading.", "Untrue."), accuracy=False)
+    assert "Version 1, earlier meaning 0.27" in text(lead, "agreement", by="version")
+
+
+def test_each_cell_opens_as_many_items_as_it_counts_less_the_sealed_ones(project, lead):
+    items = json_lines({"id": f"q{n}", "text": str(n), "split": "test" if n < 6 else "train"} for n in range(12))
+    load(project, items=items, labels=labels_file(a="001122" * 2, b="001121" * 2, judge="01!122" * 2))
+    pair = "first={}&second={}".format(*project.raters.filter(kind="human").values_list("pk", flat=True))
+
+    def opened(url):
+        cells = re.findall(r'<a href="([^"]*agreement/items/[^"]*)">(\d+)</a>', lead.get(url).text)
+        pages = [lead.get(html.unescape(link)).text for link, _ in cells]
+        return sum(int(count) for _, count in cells), sum(page.count("<article") for page in pages), "".join(pages)
+
+    assert opened("/p/desk/agreement/")[:2] == (14, 14)
+    assert opened(f"/p/desk/agreement/?{pair}")[:2] == (12, 12)
+    counted, shown, pages = opened(verdict_url(project))
+    assert (counted, shown, pages.count("1 test item is held back")) == (10, 5, 5)
+    assert not re.search(r"<h2>q[0-5]</h2>", pages)
+    unseal(project=project, actor=lead.user)
+    assert opened(verdict_url(project))[:2] == (10, 10)
+
+
+def test_the_verdict_has_a_small_sample_form_and_a_single_expert_form(project, lead):
+    load(project, labels=labels_file(**simulated("abc", 25, skill=0.5), judge="." * 25))
+    load(project, labels=labels_file(judge=simulated("abc", 25, skill=0.5)["a"]))
+    page = text(lead, verdict_url(project))
+    assert page.index("labelled only 25 items") < page.index("alpha")
+    assert "Not enough evidence" in page
+    expert = text(lead, verdict_url(project), small=1, expert=project.raters.get(name="a").pk)
+    assert "Can stand in Provisional It is shown to do as well as 2 of 2 people" in expert
+
+
+def test_two_judges_are_better_worse_or_undecided(project, lead):
+    said = simulated(["a", "b", "c", "judge"], 80)
+    load(project, labels=labels_file(**said, judge2=said["judge"][::-1], judge3=said["judge"], judge4="." * 80 + "0"))
+    good, poor, twin, apart = (project.raters.get(name=f"judge{n}").pk for n in ["", 2, 3, 4])
+    assert "judge is better than judge2 on Accuracy" in text(lead, "compare", first=good, second=poor)
+    assert "judge2 is worse than judge on Accuracy" in text(lead, "compare", first=poor, second=good)
+    assert "no items in common" in text(lead, "compare", first=good, second=apart)
+    pages = [text(lead, "compare", first=good, second=twin, margin=margin) for margin in (0.1, 10)]
+    assert [("Undecided: these items" in page, "✓ No worse" in page) for page in pages] == [(True, False), (True, True)]
+
+
+@pytest.mark.parametrize("tuned", [False, True])
+def test_the_plans_button_opens_that_round_on_test_items_for_a_tuned_judge(tuned, project, lead):
+    load(project, items=items_file(900), labels=labels_file(**simulated(["a", "b", "c", "judge"], 80, seed=SEEDX)))
+    judge = project.raters.get(name="judge")
+    if tuned:
+        report(project)
+        save_connection(name="local", provider="openai", base_url="http://127.0.0.1:9")
+        judge = save_judge(
+            project=project, spec=JudgeSpec(name="j", connection="local", model="m", instructions="Fitted."), actor=None
+        ).rater
+        Annotation.objects.filter(rater__name="judge").update(rater=judge)
+    page = lead.get("/p/desk/plan/", {"judge": judge.pk}).text
+    more = int(re.search(r"<h1>Label about (\d+) more", page)[1])
+    form = dict(re.findall(r'name="(size|overlap|on_test)" value="(\d+)"', page.split("</header>")[1]))
+    assert lead.post("/p/desk/plan/open/", form).status_code == 302
+    opened = project.rounds.get()
+    assert (opened.size, opened.overlap, opened.draw["method"]) == (more, 3, "random")
+    assert (set(opened.entries.values_list("item__split", flat=True)) == {"test"}) == tuned
+    assert "Cannot draw 5,000 items" in lead.post("/p/desk/plan/open/", form | {"size": 5000}).text
+
+
+def test_the_raters_page_names_a_harsh_person_and_one_who_drifted(project, lead):
+    said = simulated("abcdef", 200, skill=0.9)
+    load(project, labels=labels_file(**said))
+    assert "No habit was detected in your 6 people" in text(lead, "raters")
+    late = said["b"][:100] + said["b"][100:].replace("0", "1").replace("1", "2")
+    load(project, labels=labels_file(harsh=said["a"].replace("1", "0").replace("2", "1"), late=late))
+    assert "harsh Scores lower than the others on Accuracy" in text(lead, "raters")
+    assert "Drift in level" not in text(lead, "raters")  # A file's labels have no times.
+    given = list(Annotation.objects.filter(rater__name="late").order_by("item"))
+    for minute, label in enumerate(given):
+        label.created_at = timezone.now() + timedelta(minutes=minute)
+    Annotation.objects.bulk_update(given, ["created_at"])
+    Batch.objects.filter(pk=given[0].batch_id).update(kind=Batch.Kind.ROUND)
+    assert re.search(r"Has come to score higher on Accuracy, from about label (9|10)\d", text(lead, "raters"))
