@@ -10,7 +10,7 @@ from typing import get_args
 import numpy as np
 
 from benchmarks.simulated import as_ratings, guessers, on_five_levels
-from metrics.stats.alpha import alpha
+from metrics.stats.alpha import alpha, raw_agreement
 from metrics.stats.alt_test import AltTest
 from metrics.stats.comparison import compare
 from metrics.stats.contests import Contests
@@ -76,7 +76,12 @@ def coefficients(ratings):
         return {"Alpha on label sets": found.popitem()[1]}
     both = fleiss_and_gwet(ratings, ratings.scale.weighting)
     kappa = cohen_kappa(ratings.of(0), ratings.of(1), scale=ratings.scale, groups=ratings.groups)
-    return found | {"Cohen's kappa": kappa.fitting, "Fleiss' kappa": both.fleiss, "Gwet's AC": both.gwet}
+    return found | {
+        "Cohen's kappa": kappa.fitting,
+        "Fleiss' kappa": both.fleiss,
+        "Gwet's AC": both.gwet,
+        "Raw agreement": raw_agreement(ratings),
+    }
 
 
 def covers(estimate, truth):

@@ -45,8 +45,9 @@ def heat_map(grid: KappaGrid, people: Sequence[Rater], order: Sequence[int]) -> 
         "numbers": step >= WITH_NUMBERS,
         "middle": step // 2 - 1,
         "font": font,
+        "slant": -45 if step >= WITH_NUMBERS else -90,
         "rows": [(name, left - 6, place * step + step // 2) for place, name in enumerate(names[1:])],
         "columns": [(name, left + place * step + step // 2, side + 8) for place, name in enumerate(names[:-1])],
         "width": left + side + 4,
-        "height": side + round(left * 0.75) + 8,
+        "height": side + left + 8,
     }

@@ -14,7 +14,7 @@ from annotation.projects.access import READERS, ProjectRequest, project_page
 from metrics.agreement.confusion import ANYONE, REFERENCE, among_people, confusion, with_both
 from metrics.agreement.heat_map import FEWEST_SHARED, heat_map
 from metrics.agreement.slices import slices, ways_to_slice
-from metrics.labels import JudgeLabels, Labels, fetch_ints, load_labels
+from metrics.labels import JudgeLabels, Labels, load_labels
 from metrics.measured import measured
 from metrics.pages.charts import Dot, dot_chart
 from metrics.pages.query import Query, explains_refusals
@@ -73,7 +73,8 @@ def _headline(name: str, found: Estimate) -> str:
         return f"Your people agree well on {name}"
     if found.value >= DEPENDABLE_ALPHA:
         return f"Your people agree on {name} well enough for tentative conclusions"
-    return f"Your people {'may ' * (found.high >= DEPENDABLE_ALPHA)}agree too little on {name} to rely on one person’s label"
+    perhaps = "may " if found.high >= DEPENDABLE_ALPHA else ""
+    return f"Your people {perhaps}agree too little on {name} to rely on one person’s label"
 
 
 def _coefficients(labels: Labels, fitting: Estimate, others: FleissAndGwet | None) -> list[tuple[str, Estimate, str]]:
@@ -144,11 +145,15 @@ def cell(request: ProjectRequest) -> HttpResponse:
     if first == ANYONE:
         inside = with_both(labels.ratings, row, column)
     else:
-        said = measured(project, labels, second, request.user).labels if with_judge else labels.ratings.of(second)
+        said = (
+            labels.ratings.of(second)
+            if isinstance(second, int)
+            else measured(project, labels, second, request.user).labels
+        )
         inside = ((labels.reference() if first == REFERENCE else labels.ratings.of(first)) == row) & (said == column)
     ids = labels.items.ids[inside]
-    hidden = with_judge and not project.unsealed_at
-    visible = np.setdiff1d(ids, fetch_ints(project.items.filter(sealed(project)), "pk")) if hidden else ids
+    hidden = project.items.filter(sealed(project)).values_list("pk", flat=True) if with_judge else []
+    visible = np.setdiff1d(ids, np.fromiter(hidden, dtype=np.int64))
     page = Paginator(visible.tolist(), 15).get_page(request.GET.get("page"))
     items, fields = project.items.in_bulk(list(page)), shown_fields(project)
     given = view_labels(project=project, items=list(items), viewer=request.user, with_judges=with_judge)

@@ -91,12 +91,13 @@ def _results(request: ProjectRequest, loaded: list[Labels], pair: tuple[Rater, R
             )
             compared.append((labels.version, first.tuned or second.tuned, found))
     deciding = iter(adjust([x.differences[x.deciding].effect for _, _, x in compared], holm))
-    others = iter(
-        adjust([d.effect for _, _, x in compared for name, d in x.differences.items() if name != x.deciding], holm)
-    )
     results = []
     for version, tuned, found in compared:
-        effects = {found.deciding: next(deciding)} | {x: next(others) for x in found.differences if x != found.deciding}
+        others = {name: each.effect for name, each in found.differences.items() if name != found.deciding}
+        effects = {
+            found.deciding: next(deciding),
+            **dict(zip(others, adjust(list(others.values()), holm), strict=True)),
+        }
         lines = [Line(MEASURES[x], found.differences[x], effect, standing(x, effect)) for x, effect in effects.items()]
         gain, accuracy = lines[0].adjusted.estimate, found.differences["accuracy"].effect.estimate
         if version.ordered:

@@ -14,7 +14,7 @@ from metrics.stats.classification import classify
 from metrics.stats.contests import Contests
 from metrics.stats.data import ABSENT, Estimate, Ints
 from metrics.stats.intervals import wilson
-from metrics.stats.verdict import decide, more_items
+from metrics.stats.verdict import WITHIN_REACH, about, decide, more_items
 
 ERROR_RATE = 0.05
 
@@ -50,6 +50,8 @@ def verdict_aim(labels: Labels, judge: Ints, name: str, *, epsilon: float, power
             "A judge that always gave one level passes here, so more such items prove nothing.",
         )
     more = more_items(contests, judge, epsilon=epsilon, power=power)
+    if not verdict.outcome and more and more > WITHIN_REACH:
+        more = None
     if more is None and verdict.outcome:
         return Aim(
             "verdict",
@@ -71,7 +73,7 @@ def verdict_aim(labels: Labels, judge: Ints, name: str, *, epsilon: float, power
     remark = "" if verdict.outcome else "This rests on very few items. Plan again after that round."
     if verdict.outcome and verdict.outcome.passed:
         more = max(more, verdict.more_items or 0)
-    return Aim("verdict", goal, None, have, more, remark)
+    return Aim("verdict", goal, None, have, about(more), remark)
 
 
 def precision_aims(labels: Labels, judge: Ints | None, *, margin: float) -> Iterator[Aim]:
@@ -115,4 +117,4 @@ def by_width(key: str, goal: str, now: Estimate, margin: float, *, of_judge: boo
 
 def _without_pilot(key: str, goal: str, now: Estimate, *, of_judge: bool) -> Aim:
     remark = f"There is nothing to plan from yet ({now.reason}), so this is a pilot."
-    return Aim(key, f"start a plan to {goal}", now, now.n, MIN_ITEMS, remark, of_judge)
+    return Aim(key, "get a first estimate" if key == "alpha" else goal, now, now.n, MIN_ITEMS, remark, of_judge)

@@ -4,20 +4,21 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation.errors import counted
-from annotation.items.search import ItemFilter
-from annotation.models import Item
+from annotation.errors import Refusal, counted
 from annotation.projects.access import LEADS, READERS, ProjectRequest, project_page
 from annotation.projects.writing import lock
-from annotation.rounds.drawing import draw_at_random, undrawn_items
 from annotation.rounds.opening import DEFAULT_OVERLAP, Terms, open_round, unused_name
+from annotation.rubrics.queries import scored_criteria
 from annotation.web import whole_number
-from metrics.labels import load_labels
+from metrics.labels import JudgeLabels, Labels, load_labels
 from metrics.measured import measured
 from metrics.pages.query import Query, explains_refusals
 from metrics.planning.aims import by_width, precision_aims, verdict_aim
+from metrics.planning.drawing import draw_unlabelled, unlabelled_items
 from metrics.scores.rates import Scorer
 from metrics.scores.sampling import sample_of
+from metrics.stats.alt_test import Scoreboard
+from metrics.stats.contests import Contests
 
 BAR = 220
 
@@ -27,7 +28,7 @@ BAR = 220
 def plan(request: ProjectRequest) -> HttpResponse:
     project, query = request.project, Query(request)
     [labels] = load_labels(project, [query.criterion()])
-    judge = query.judge(labels.judges)
+    judge = query.judge(_most_promising_first(request, labels))
     power = query.number("power", "Chance of proving it, %", 80, 50, 99) / 100 if judge else 0
     margin = query.number("margin", "Interval, to either side", 0.1, 0.005, 0.5)
     said = measured(project, labels, judge, request.user) if judge else None
@@ -36,8 +37,10 @@ def plan(request: ProjectRequest) -> HttpResponse:
         aims.insert(0, verdict_aim(labels, said.labels, judge.rater.name, epsilon=project.epsilon, power=power))
     if passes := Scorer.of(request, labels, judge, sample_of(project, [labels])).pass_rate():
         aims.append(by_width("rate", f"know the pass rate to within ±{margin:g}", passes.corrected, margin))
-    free, longest = undrawn_items(project), max(aim.total for aim in aims) or 1
-    available = {False: free.count(), True: free.filter(split=Item.Split.TEST).count()}
+    longest = max(aim.total for aim in aims) or 1
+    available = {
+        on_test: unlabelled_items(project, labels.version, on_test=on_test).count() for on_test in (False, True)
+    }
     rows = []
     for aim in aims:
         on_test = bool(said and said.tuned and aim.of_judge)
@@ -55,15 +58,25 @@ def plan(request: ProjectRequest) -> HttpResponse:
     return render(request, "planning/plan.html", context)
 
 
+def _most_promising_first(request: ProjectRequest, labels: Labels) -> list[JudgeLabels]:
+    if len(labels.judges) < 2:
+        return labels.judges
+    said = (measured(request.project, labels, judge, request.user).labels for judge in labels.judges)
+    advantages = Scoreboard.of(Contests(labels.ratings), said, least=1).advantage_probabilities()
+    return [labels.judges[place] for place in (-advantages).argsort(kind="stable")]
+
+
 @require_POST
 @project_page(LEADS)
 @explains_refusals
 def open_planned_round(request: ProjectRequest) -> HttpResponse:
     project, form = request.project, request.POST
-    where = ItemFilter(split=Item.Split.TEST.value) if form.get("on_test") else None
+    version = next((each for each in scored_criteria(project) if each.key == form.get("criterion")), None)
+    if version is None:
+        raise Refusal("The rubric has no such criterion. Open the plan again.")
     with transaction.atomic():
         lock(project)
-        draw = draw_at_random(project, whole_number(form.get("size")), where=where)
+        draw = draw_unlabelled(project, version, whole_number(form.get("size")), on_test=bool(form.get("on_test")))
         terms = Terms(overlap=whole_number(form.get("overlap")))
         opened = open_round(
             project=project, name=unused_name(project, "Gold set"), draw=draw, terms=terms, actor=request.user

@@ -85,7 +85,7 @@ def _circumstances(labels: Labels, kept: np.ndarray, lengths: dict[str, Floats],
 
 
 def _gold(project: Project, versions: list[CriterionVersion], items: Items) -> list[Finding]:
-    """On hidden checks and first calibration votes. A label that a gold answer was ruled from cannot test its author."""
+    """On hidden checks and first calibration votes. The labels behind a ruling cannot test their authors."""
     rulings = standing_rulings(versions).filter(gold=True)
     gold = {(item, pool): level for item, pool, level in rulings.values_list("item", "version__pool", "level")}
     answers = Annotation.objects.filter(

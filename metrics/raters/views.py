@@ -23,7 +23,7 @@ def raters(request: ProjectRequest) -> HttpResponse:
     found, items = findings(
         project, query.pick("answer", "The answer, whose length is tested", options, default=written)
     )
-    found.sort(key=lambda finding: finding.person.name)
+    found.sort(key=lambda finding: (finding.person.name, finding.effect.p_value or 0))
     habits: dict[Rater, list[tuple[str, Finding]]] = defaultdict(list)
     here: dict[Rater, dict[Check, Finding]] = defaultdict(dict)
     for finding in found:
@@ -50,6 +50,7 @@ def raters(request: ProjectRequest) -> HttpResponse:
             "check", "", {key: (words.name, key) for key, words in checks.items()}, default=next(tested, None)
         )
         words, rows = CHECKS[check], [each[check] for each in here.values() if check in each]
+        rows.sort(key=lambda row: (row.accuracy or row.effect.estimate).value or 0)
         dots = [Dot(x.person.name, x.accuracy or x.effect.estimate, "solid" if x.detected else "hollow") for x in rows]
         on_gold, middle = check == "gold", words.neutral
         chart = (

@@ -57,7 +57,7 @@ def next_steps(project: Project, report: list[CriterionReport]) -> Iterator[Advi
         if short:
             criterion, judge = min(short, key=lambda pair: pair[1].verdict.more_items or 0)
             need = f"For {judge.rater.name} on {criterion.version.name}: {judge.verdict.reason}"
-            plan += f"?{urlencode({'criterion': criterion.version.key, 'judge': judge.rater.pk})}"
+            plan += f"?{urlencode({'criterion': criterion.version.key, 'judge': str(judge.rater.pk)})}"
         which = "" if len(thin) == len(report) else f" for {get_text_list(thin, 'and')}"
         yield Advice(f"Get more labels{which}.", need, "Plan the round", plan)
     if not any(criterion.judges for criterion in report):
@@ -82,7 +82,7 @@ def next_steps(project: Project, report: list[CriterionReport]) -> Iterator[Advi
         elif hollow:
             always = version.levels[hollow.verdict.constant_level or 0].title
             detail, link = f"Always saying “{always}” would pass too.", url("verdict", version.pk, hollow.rater.pk)
-            yield Advice(f"Do not rely on the {version.name} pass.", detail, "See the balanced test", link)
+            yield Advice(f"Do not rely on the {version.name} pass.", detail, "See the evidence", link)
     for rater, versions in best_at.items():
         lead = f"Use {rater.name} for {get_text_list([version.name for version in versions], 'and')}."
         link = url("verdict", versions[0].pk, rater.pk)

@@ -51,12 +51,15 @@ def totals(scorers: Sequence[Scorer], points: Sequence[Floats], weights: Sequenc
         for scorer, part in zip(scorers, parts, strict=True)
     ]
     people, first = combine(parts, by_people), scorers[0].evidence
+    answered = people.known | np.all([scorer.evidence.answered for scorer in scorers], axis=0)
     said = [scorer.evidence.level for scorer in scorers if scorer.evidence.level is not None]
     if len(said) < len(scorers):
-        return Totals(Evidence(first.sample, first.groups, people.known), people, None)
+        return Totals(Evidence(first.sample, first.groups, people.known, answered), people, None)
     judge = combine(parts, [part.of(labels) for part, labels in zip(parts, said, strict=True)])
     unknown = np.where((np.array(said) == ABSENT).any(axis=0), ABSENT, FAILED)
     level = np.where(judge.known, np.rint(4 * judge.score).astype(np.int64), unknown)
     verdict = np.where(judge.known, ~judge.fatal, unknown)
     untouched = next((x.evidence.untouched for x in scorers if x.evidence.untouched is not None), None)
-    return Totals(Evidence(first.sample, first.groups, people.known, level, verdict, untouched), people, judge)
+    return Totals(
+        Evidence(first.sample, first.groups, people.known, answered, level, verdict, untouched), people, judge
+    )

@@ -31,7 +31,8 @@ class Evidence:
 
     sample: Sample
     groups: Ints
-    labelled: Bools  # by people
+    labelled: Bools  # with a level from people
+    answered: Bools  # by people, if only with "does not apply"
     level: Ints | None = None  # the judge's label
     verdict: Ints | None = None  # 1 where that passes, else 0, FAILED or ABSENT
     untouched: Bools | None = None  # for a tuned judge, the items that it cannot have been tuned on
@@ -39,7 +40,7 @@ class Evidence:
 
     @cached_property
     def census(self) -> bool:
-        return bool(self.labelled.all() and self.labelled.size)
+        return bool(self.answered.all() and self.labelled.any())
 
     @cached_property
     def corrects(self) -> bool:
@@ -66,14 +67,10 @@ class Evidence:
         design = np.zeros(len(seen), dtype=np.int64) if self.census else self.sample.strata[among]
         why = NOT_A_SAMPLE if self.labelled[among].any() else NO_SAMPLE
         alone = mean_share(seen[sampled], groups[sampled], if_empty=why)
-        if sampled.any() and (design.any() or is_mean):
-            simple = not np.ptp(design)
-            how = {"sampled": sampled, "groups": groups}
-            alone = (
-                prediction_powered(seen, 0 * seen, **how)
-                if simple and is_mean
-                else stratified(seen, design, **how).estimate
-            )
+        if sampled.any() and np.ptp(design):
+            alone = stratified(seen, design, sampled=sampled, groups=groups).estimate
+        elif sampled.any() and is_mean:
+            alone = prediction_powered(seen, 0 * seen, sampled=sampled, groups=groups)
         if judge is None or self.level is None or self.verdict is None:
             return Rate(alone, None, alone)
         said, level, scored = judge[among], self.level[among], self.level[among] >= 0
@@ -102,12 +99,16 @@ class Scorer:
     @classmethod
     def of(cls, request: ProjectRequest, labels: Labels, judge: JudgeLabels | None, sample: Sample) -> "Scorer":
         labelled = labels.ratings.per_item > np.maximum(labels.not_applicable - 1, 0)
+        answered = labels.ratings.per_item + labels.not_applicable > 0
         if judge is None:
-            return cls(labels, Evidence(sample, labels.items.groups, labelled))
+            return cls(labels, Evidence(sample, labels.items.groups, labelled, answered))
         untouched = labels.items.in_test if measured(request.project, labels, judge, request.user).tuned else None
         verdict = np.where(judge.labels < 0, judge.labels, np.isin(judge.labels, labels.passing))
         by_class = sample.by_class.get(labels.version.criterion_id)
-        return cls(labels, Evidence(sample, labels.items.groups, labelled, judge.labels, verdict, untouched, by_class))
+        return cls(
+            labels,
+            Evidence(sample, labels.items.groups, labelled, answered, judge.labels, verdict, untouched, by_class),
+        )
 
     @cached_property
     def _reference(self) -> Ints:

@@ -28,10 +28,16 @@ class Sample:
     used: list[Batch] = field(default_factory=list)
     refused: list[Batch] = field(default_factory=list)
     imports: list[Batch] = field(default_factory=list)
+    passed_over: int = 0  # the last batch whose draw left out the items that earlier files had labelled
     outgrown: bool = False  # items were added after the last draw
 
     def cross(self, strata: Ints) -> None:
         self.strata = distinct(self.strata * (np.ptp(strata) + 1) + strata - strata.min())[1]
+
+    def stand_alone(self, picked: Bools) -> None:
+        """Items that a random draw could not reach, because they had been picked before it, speak for themselves."""
+        self.cross(picked.astype(np.int64))
+        self.by_chance |= picked
 
 
 def sample_of(project: Project, loaded: Sequence[Labels]) -> Sample:
@@ -55,14 +61,14 @@ def _add_rounds(project: Project, items: Items, sample: Sample) -> None:
             sample.refused.append(round.batch)
             continue
         if not sample.used and not draw["again"] and picked.any():
-            # The draw could not reach what had been picked before it, so those items stand for themselves alone.
-            sample.cross(picked.astype(np.int64))
-            sample.by_chance |= picked
+            sample.stand_alone(picked)
         sample.cross(strata)
         sample.by_chance |= drawn
         sample.used.append(round.batch)
+        if draw.get("labelled"):
+            sample.passed_over = round.batch_id
         within = project.items.filter(split=draw["split"]) if "split" in draw else project.items
-        sample.outgrown = within.count() > draw["population"] + earlier * (not draw["again"])
+        sample.outgrown = within.count() > draw["population"] + draw.get("labelled", 0) + earlier * (not draw["again"])
 
 
 def _strata(project: Project, items: Items, round: Round) -> Ints | None:
@@ -104,6 +110,9 @@ def _add_imports(project: Project, loaded: Sequence[Labels], sample: Sample) -> 
             continue
         sample.imports.append(batch)
         method, strata = declared and declared.method, None
+        if batch.pk < sample.passed_over and method != Sampling.Method.RANDOM:
+            sample.stand_alone(chosen)
+            continue
         if declared and method == Sampling.Method.CLASS:
             sample.by_class[declared.criterion_id] = chosen | sample.by_class.get(declared.criterion_id, False)
             continue

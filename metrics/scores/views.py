@@ -44,6 +44,7 @@ def scores(request: ProjectRequest) -> HttpResponse:
         found, left_out = systems(project, labels.items, field)
         levels = labels.options if len(shares) <= MOST_LEVELS_BY_SYSTEM else []
         rates = {name: scorer.pass_rate(among) or scorer.mean(among) for name, among in found.items()}
+        found = dict(sorted(found.items(), key=lambda pair: -_value(rates[pair[0]])))
         context["systems"] = _by_system(field, rates, left_out, in_units=None if passes else version.values) | {
             "levels": levels,
             "shares": [(name, [scorer.share(x.position, among) for x in levels]) for name, among in found.items()],
@@ -94,6 +95,7 @@ def combined(request: ProjectRequest) -> HttpResponse:
     }
     if field:
         parts, left_out = systems(project, loaded[0].items, field)
+        found = dict(sorted(found.items(), key=lambda pair: -_value(rates[pair[0]])))
         context["systems"] = _by_system(
             field, {name: found.score(among) for name, among in parts.items()}, left_out, (0, 1)
         )
@@ -123,6 +125,10 @@ def _about(query: Query, evidence: Evidence) -> dict[str, Any]:
     return {"query": query, "evidence": evidence, "sample": evidence.sample, **counts}
 
 
+def _value(rate: Rate | None) -> float:
+    return (rate.corrected.value or 0) if rate else 0
+
+
 def _three_ways(rate: Rate, in_units: Sequence[float] | None = None) -> Chart | None:
     dots = [Dot("Corrected", rate.corrected)] * (rate.corrected is not rate.human)
     dots += [Dot("People alone", rate.human, "square")] + ([Dot("Judge alone", rate.raw, "hollow")] if rate.raw else [])
@@ -132,7 +138,7 @@ def _three_ways(rate: Rate, in_units: Sequence[float] | None = None) -> Chart | 
 def _by_system(
     field: str, rates: dict[str, Rate | None], left_out: int, in_units: Sequence[float] | None
 ) -> dict[str, Any]:
-    rows = sorted(((name, x) for name, x in rates.items() if x), key=lambda row: -(row[1].corrected.value or 0))
+    rows = sorted(((name, x) for name, x in rates.items() if x), key=lambda row: -_value(row[1]))
     dots = [
         x for name, rate in rows for x in (Dot(name, rate.corrected), rate.raw and Dot("", rate.raw, "hollow")) if x
     ]
@@ -141,9 +147,11 @@ def _by_system(
 
 
 def _headline(labels: Labels, passes: Rate | None, mean: Rate | None, shares: list[Any], ranked: list[Ranking]) -> str:
-    name, (level, commonest) = labels.version.name, max(shares, key=lambda pair: pair[1].corrected.value or 0)
+    name, (level, commonest) = labels.version.name, max(shares, key=lambda pair: _value(pair[1]))
     if ranked:
-        return f"{ranked[0].leagues[0][0][0]} ranks first on {name}, according to {ranked[0].source}"
+        (best, strongest), (_, next_best), *_ = ranked[0].leagues[0]
+        clear = strongest.low is not None and next_best.high is not None and strongest.low > next_best.high
+        return f"{best} ranks first on {name} according to {ranked[0].source}{'' if clear else ', but not by a clear margin'}"
     if passes and passes.corrected.value is not None:
         return f"About {percent(passes.corrected.value)} of items pass on {name}"
     if mean and mean.corrected.value is not None:

@@ -28,8 +28,8 @@ def wilson(share: float, n: float) -> tuple[float, float]:
 def mean_share(values: Floats | Bools, groups: Ints, *, weights: Floats | None = None, if_empty: str) -> Estimate:
     """The mean of one value from 0 to 1 per item, with Wilson's interval on the effective number of items.
 
-    That number is smaller than n as far as the items of a group move together. With no variation to
-    measure that from, they are taken to move as one.
+    That number is larger than n as far as the values lie between 0 and 1, and smaller as far as the items of a group
+    move together. With no variation to measure that from, they are taken to move as one.
     """
     n = len(values)
     if n == 0:
@@ -40,6 +40,8 @@ def mean_share(values: Floats | Bools, groups: Ints, *, weights: Floats | None =
     if too_few_groups(groups):
         return Estimate(share, None, None, n, FEW_GROUPS)
     effective = total**2 / (weights**2).sum()
+    if (most := share * (1 - share)) > 1e-12:  # the variance of values that are all 0 or 1, of which two are added
+        effective *= most * (n + 2) / (n * (weights * (values - share) ** 2).sum() / total + 2 * most)
     sizes = np.bincount(groups, weights)
     count = np.count_nonzero(sizes)
     if count < n:
@@ -72,10 +74,12 @@ def t_effect(value: float, error: float, *, groups: int, n: int) -> Effect:
     return Effect(Estimate(value, value - reach, value + reach, n), float(2 * stdtr(groups - 1, -abs(value) / error)))
 
 
-def jackknife(statistic: Callable[[Floats], Floats], terms: Floats, groups: Ints, *, if_undefined: str, fitted: int = 0) -> Effect:
+def jackknife(
+    statistic: Callable[[Floats], Floats], terms: Floats, groups: Ints, *, if_undefined: str, fitted: int = 0
+) -> Effect:
     """The effect that `statistic` works out from each row of means of `terms`, which has one row per item.
 
-    Its error comes from leaving out each group in turn, and allows for any means that were `fitted` to the terms before.
+    Its error comes from leaving out each group in turn, and allows for any means `fitted` to the terms beforehand.
     """
     n = len(terms)
     kinds, group = distinct(groups)

@@ -47,6 +47,12 @@ class Verdict:
     clustered: Outcome | None = None
 
     @property
+    def informative_at(self) -> float | None:
+        """The largest ε of the sweep at which the judge passes and no constant judge does."""
+        constant = self.constant.sweep if self.constant else {}
+        return max((x for x, other in constant.items() if self.sweep[x].passed and not other.passed), default=None)
+
+    @property
     def constant_level(self) -> int | None:
         """The level that makes a pass uninformative."""
         return self.constant.level if self.constant and self.conclusion == "uninformative" else None
@@ -62,7 +68,7 @@ def decide(contests: Contests, judge: Ints, *, epsilon: float, least: int = MIN_
     if not test.tested:
         why, more = _why_untested(contests, judge, least), more_items(contests, judge, epsilon=epsilon)
         more = more if more and more <= WITHIN_REACH else _short_of_minimum(test)
-        return Verdict("not_enough_evidence", f"{why.capitalize()}.", Estimate.undefined(why), lacking, _about(more))
+        return Verdict("not_enough_evidence", f"{why.capitalize()}.", Estimate.undefined(why), lacking, about(more))
 
     outcome, annotators = test.outcome(epsilon), test.annotators(epsilon)
     exact, clustered = (test.outcome(epsilon, exact=True), test.clustered(epsilon)) if outcome.passed else (None, None)
@@ -91,12 +97,13 @@ def decide(contests: Contests, judge: Ints, *, epsilon: float, least: int = MIN_
         more = more_items(contests, judge, epsilon=epsilon)
         if more and more <= WITHIN_REACH:
             conclusion = "not_enough_evidence"
+            reason = reason if outcome.passed else f"So far it is shown to do as well as {wins}, and needs half."
     return Verdict(
         conclusion,
         reason,
         test.advantage(),
         lacking,
-        _about(more),
+        about(more),
         outcome,
         annotators,
         provisional=bool((test.n < MIN_ITEMS).any()),
@@ -128,10 +135,10 @@ def _short_of_minimum(test: AltTest) -> int:
     return max(0, MIN_ITEMS - int(np.sort(np.r_[0, 0, test.items_each])[-2]))
 
 
-def _about(count: int | None) -> int | None:
+def about(count: int | None) -> int | None:
     """Rounded up to two figures, as a plan is no more exact than that."""
     if not count:
-        return None
+        return count
     step: int = 10 ** max(len(str(count)) - 2, 1 if count > MIN_ITEMS else 0)
     return ceil(count / step) * step
 

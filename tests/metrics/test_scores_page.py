@@ -6,6 +6,7 @@ from annotation.models import Annotation, Round
 from annotation.rounds.drawing import by_field, draw_at_random, draw_by_hand
 from annotation.rounds.opening import Terms, open_round
 from annotation.rubrics.queries import current_criteria
+from metrics.planning.drawing import draw_unlabelled
 from tests.metrics.test_statistics_pages import text
 from tests.support.making import load, make_project
 from tests.support.samples import PAIRWISE, json_lines, labels_file
@@ -89,6 +90,13 @@ def test_imported_labels_count_only_as_a_lead_says_they_were_sampled(method, cho
     assert rates(text(lead, "scores")) == expected
 
 
+def test_a_planned_round_leaves_imported_items_out_and_they_stand_for_themselves(judged, lead):
+    load(judged, labels=labels_file(b="..0." * 100))
+    label(judged, draw_unlabelled(judged, current_criteria(judged)[0], 60, on_test=False))
+    assert rates(text(lead, "scores"))[0] == 50
+    assert "added after the last draw" not in text(lead, "scores")
+
+
 def test_a_judge_that_scored_only_the_sample_corrects_nothing(judged, lead):
     load(judged, labels=labels_file(a=TRUTH[:40], judge2=JUDGE[:40]))
     declare(lead, judged, "random")
@@ -123,5 +131,5 @@ def test_pairs_rank_their_systems(db, member):
     )
     load(project, items=items, labels=labels_file("winner", a="abb" * 12), metadata="left,right")
     page = text(member(project, "lead"), "scores", first="left", second="right")
-    assert "x ranks first on Winner, according to your people" in page
+    assert "x ranks first on Winner according to your people" in page
     assert re.search(r"Strength x \d.* y 0\.00 .* z −", page)

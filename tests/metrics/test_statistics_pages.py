@@ -160,7 +160,7 @@ def test_two_judges_are_better_worse_or_undecided(project, lead):
 
 @pytest.mark.parametrize("tuned", [False, True])
 def test_the_plans_button_opens_that_round_on_test_items_for_a_tuned_judge(tuned, project, lead):
-    load(project, items=items_file(900), labels=labels_file(**simulated(["a", "b", "c", "judge"], 80, seed=SEEDX)))
+    load(project, items=items_file(900), labels=labels_file(**simulated(["a", "b", "c", "judge"], 80, seed=1)))
     judge = project.raters.get(name="judge")
     if tuned:
         report(project)
@@ -170,11 +170,13 @@ def test_the_plans_button_opens_that_round_on_test_items_for_a_tuned_judge(tuned
         ).rater
         Annotation.objects.filter(rater__name="judge").update(rater=judge)
     page = lead.get("/p/desk/plan/", {"judge": judge.pk}).text
+    assert tuned or f"Label about {report(project)['accuracy']['judges']['judge']['more_items']} more" in page
     more = int(re.search(r"<h1>Label about (\d+) more", page)[1])
-    form = dict(re.findall(r'name="(size|overlap|on_test)" value="(\d+)"', page.split("</header>")[1]))
+    form = dict(re.findall(r'name="(size|overlap|on_test|criterion)" value="(\w+)"', page.split("</header>")[1]))
     assert lead.post("/p/desk/plan/open/", form).status_code == 302
     opened = project.rounds.get()
     assert (opened.size, opened.overlap, opened.draw["method"]) == (more, 3, "random")
+    assert not opened.entries.filter(item__annotations__isnull=False).exists()
     assert (set(opened.entries.values_list("item__split", flat=True)) == {"test"}) == tuned
     assert "Cannot draw 5,000 items" in lead.post("/p/desk/plan/open/", form | {"size": 5000}).text
 
