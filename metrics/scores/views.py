@@ -95,7 +95,6 @@ def combined(request: ProjectRequest) -> HttpResponse:
     }
     if field:
         parts, left_out = systems(project, loaded[0].items, field)
-        found = dict(sorted(found.items(), key=lambda pair: -_value(rates[pair[0]])))
         context["systems"] = _by_system(
             field, {name: found.score(among) for name, among in parts.items()}, left_out, (0, 1)
         )
@@ -151,7 +150,8 @@ def _headline(labels: Labels, passes: Rate | None, mean: Rate | None, shares: li
     if ranked:
         (best, strongest), (_, next_best), *_ = ranked[0].leagues[0]
         clear = strongest.low is not None and next_best.high is not None and strongest.low > next_best.high
-        return f"{best} ranks first on {name} according to {ranked[0].source}{'' if clear else ', but not by a clear margin'}"
+        doubt = "" if clear else ", but not by a clear margin"
+        return f"{best} ranks first on {name} according to {ranked[0].source}{doubt}"
     if passes and passes.corrected.value is not None:
         return f"About {percent(passes.corrected.value)} of items pass on {name}"
     if mean and mean.corrected.value is not None:

@@ -124,6 +124,17 @@ def test_a_fatal_level_zeroes_the_combined_score_even_at_no_weight(project, lead
     assert lead.get("/p/desk/scores/combined/?weight-accuracy=0&weight-polite=0").status_code == 400
 
 
+def test_the_combined_score_is_corrected_too_and_given_by_system(judged, lead):
+    polite = [{"item": f"q{n}", "criterion": "polite", "label": "Yes"} for n in range(400)]
+    load(judged, labels=json_lines(row | {"rater": "judge", "kind": "judge"} for row in polite))
+    accuracy = [{"item": f"q{n}", "criterion": "accuracy", "label": level} for n, level in enumerate(TRUTH[:40])]
+    load(judged, labels=json_lines(row | {"rater": "a"} for row in polite[:40] + accuracy))
+    declare(lead, judged, "random")
+    page = text(lead, "scores/combined", by="system")
+    assert re.search(r"errors 0\.50 .* uncorrected 0\.75 .* good 1\.00 .* poor 0\.00", page)
+    assert rates(page) == [50, 50, 25]
+
+
 def test_pairs_rank_their_systems(db, member):
     project, games = make_project(rubric=PAIRWISE), ["xy", "zy", "zx"] * 12
     items = json_lines(
