@@ -9,7 +9,7 @@ import numpy as np
 from metrics.labels import Labels
 from metrics.stats import planning
 from metrics.stats.alpha import alpha
-from metrics.stats.alt_test import MIN_ITEMS
+from metrics.stats.alt_test import MIN_ITEMS, MIN_ITEMS_EXACT, AltTest
 from metrics.stats.classification import classify
 from metrics.stats.contests import Contests
 from metrics.stats.data import ABSENT, Estimate, Ints
@@ -21,7 +21,6 @@ ERROR_RATE = 0.05
 
 @dataclass(frozen=True)
 class Aim:
-    key: str
     goal: str  # completes "…more items to"
     now: Estimate | None
     have: int
@@ -36,70 +35,47 @@ class Aim:
 
 def verdict_aim(labels: Labels, judge: Ints, name: str, *, epsilon: float, power: float) -> Aim:
     contests, goal = Contests(labels.ratings), f"prove {name}, with a chance of {power:.0%}"
-    verdict = decide(contests, judge, epsilon=epsilon)
-    have = int(np.count_nonzero((judge != ABSENT) & (labels.ratings.per_item >= 2)))
+    verdict, more = decide(contests, judge, epsilon=epsilon), more_items(contests, judge, epsilon=epsilon, power=power)
+    remark = ""
     if verdict.conclusion == "can_stand_in":
-        return Aim("verdict", f"prove {name}", None, have, 0, "It can stand in already.")
-    if verdict.constant and verdict.constant.passed:
-        return Aim(
-            "verdict",
-            goal,
-            None,
-            have,
-            None,
-            "A judge that always gave one level passes here, so more such items prove nothing.",
-        )
-    more = more_items(contests, judge, epsilon=epsilon, power=power)
-    if not verdict.outcome and more and more > WITHIN_REACH:
-        more = None
-    if more is None and verdict.outcome:
-        return Aim(
-            "verdict",
-            goal,
-            None,
-            have,
-            None,
-            "So far it trails your people by more than ε, and more labels would not change that.",
-        )
-    if more is None:
-        return Aim(
-            "verdict",
-            "give the judge a verdict",
-            None,
-            have,
-            verdict.more_items,
-            "The first items are not in its favour.",
-        )
-    remark = "" if verdict.outcome else "This rests on very few items. Plan again after that round."
-    if verdict.outcome and verdict.outcome.passed:
-        more = max(more, verdict.more_items or 0)
-    return Aim("verdict", goal, None, have, about(more), remark)
+        goal, more, remark = f"prove {name}", 0, "It can stand in already."
+    elif verdict.constant and verdict.constant.passed:
+        more, remark = None, "A judge that always gave one level passes here, so more such items prove nothing."
+    elif not verdict.outcome:
+        remark = "This rests on very few items. Plan again after that round."
+        if not more or more > WITHIN_REACH or len(AltTest([contests], [judge], least=MIN_ITEMS_EXACT).tested) < 2:
+            goal, more = f"give {name} a first verdict", verdict.more_items
+    elif more is None:
+        remark = "So far it trails your people by more than ε, and more labels would not change that."
+    elif verdict.outcome.passed or not more:  # It lacks groups, or was unlucky with as many items as the plan asks.
+        more = max(more, verdict.more_items or MIN_ITEMS)
+    have = int(np.count_nonzero((judge != ABSENT) & (labels.ratings.per_item >= 2)))
+    return Aim(goal, None, have, about(more), remark)
 
 
 def precision_aims(labels: Labels, judge: Ints | None, *, margin: float) -> Iterator[Aim]:
     within = f"to within ±{margin:g}"
-    yield by_width("alpha", f"know your people’s alpha {within}", alpha(labels.ratings), margin, of_judge=False)
+    yield by_width(f"know your people’s alpha {within}", alpha(labels.ratings), margin, of_judge=False)
     if judge is None:
         return
     found = classify(labels.ratings, reference=labels.reference(), judge=judge, passing=labels.passing)
     have = found.accuracy.n
-    yield by_width("kappa", f"know the judge’s kappa {within}", found.kappa.fitting, margin)
+    yield by_width(f"know the judge’s kappa {within}", found.kappa.fitting, margin)
     shares = {"accuracy": found.accuracy} | (
         {"TPR": found.passing.tpr, "TNR": found.passing.tnr} if found.passing else {}
     )
     for name, now in shares.items():
         goal = f"know the judge’s {name} {within}"
         if now.value is None or now.width is None:
-            yield _without_pilot(name.lower(), goal, now, of_judge=True)
+            yield _without_pilot(goal, now, of_judge=True)
         else:
             low, high = wilson(now.value, now.n)
             grouping = (now.width / (high - low)) ** 2  # how much the items' groups widen the interval
             needed = ceil(planning.for_share(now.value, margin=margin) * grouping * have / now.n - 1e-6)
-            yield Aim(name.lower(), goal, now, have, max(0, needed - have))
+            yield Aim(goal, now, have, max(0, needed - have))
     if found.accuracy.value == 1:
         more = max(0, planning.for_flawless_run(ERROR_RATE) - have)
         yield Aim(
-            "flawless",
             f"show that it errs on under {ERROR_RATE:.0%} of items",
             None,
             have,
@@ -108,13 +84,13 @@ def precision_aims(labels: Labels, judge: Ints | None, *, margin: float) -> Iter
         )
 
 
-def by_width(key: str, goal: str, now: Estimate, margin: float, *, of_judge: bool = True) -> Aim:
+def by_width(goal: str, now: Estimate, margin: float, *, of_judge: bool = True) -> Aim:
     needed = planning.for_width(now, margin=margin)
     if needed is None:
-        return _without_pilot(key, goal, now, of_judge=of_judge)
-    return Aim(key, goal, now, now.n, max(0, needed - now.n), of_judge=of_judge)
+        return _without_pilot(goal, now, of_judge=of_judge)
+    return Aim(goal, now, now.n, max(0, needed - now.n), of_judge=of_judge)
 
 
-def _without_pilot(key: str, goal: str, now: Estimate, *, of_judge: bool) -> Aim:
+def _without_pilot(goal: str, now: Estimate, *, of_judge: bool) -> Aim:
     remark = f"There is nothing to plan from yet ({now.reason}), so this is a pilot."
-    return Aim(key, "get a first estimate" if key == "alpha" else goal, now, now.n, MIN_ITEMS, remark, of_judge)
+    return Aim(goal if of_judge else "get a first measure of agreement", now, now.n, MIN_ITEMS, remark, of_judge)

@@ -36,7 +36,7 @@ def plan(request: ProjectRequest) -> HttpResponse:
     if judge and said:
         aims.insert(0, verdict_aim(labels, said.labels, judge.rater.name, epsilon=project.epsilon, power=power))
     if passes := Scorer.of(request, labels, judge, sample_of(project, [labels])).pass_rate():
-        aims.append(by_width("rate", f"know the pass rate to within ±{margin:g}", passes.corrected, margin))
+        aims.append(by_width(f"know the pass rate to within ±{margin:g}", passes.corrected, margin))
     longest = max(aim.total for aim in aims) or 1
     available = {
         on_test: unlabelled_items(project, labels.version, on_test=on_test).count() for on_test in (False, True)

@@ -102,6 +102,8 @@ def report_as_text(report: list[CriterionReport], *, epsilon: float) -> Iterator
     for criterion in report:
         people = criterion.people
         yield f"\n{criterion.version.key}: {counted(len(people.names), 'human rater')}, {counted(people.items, 'item')}"
+        if 0 < people.items < MIN_ITEMS:
+            yield f"  A verdict needs at least {MIN_ITEMS} items, and every figure below is rough."
         yield f"  alpha          {as_words(people.alpha)}"
         yield f"  raw agreement  {as_words(people.raw_agreement)}"
         pairs, pair_count = people.pairs(3)

@@ -12,7 +12,7 @@ import numpy as np
 from metrics.stats.contests import NOT_HELD, Contests
 from metrics.stats.data import Estimate, Floats, Ints, distinct
 from metrics.stats.intervals import MIN_GROUPS, mean_share
-from metrics.stats.significance import LEVEL, benjamini_yekutieli, exact_test, t_test
+from metrics.stats.significance import LEVEL, benjamini_yekutieli, discoveries, exact_test, t_test
 
 MIN_ITEMS = 30
 MIN_ITEMS_EXACT = 10
@@ -82,7 +82,7 @@ class Scoreboard:
         return np.where(self.tested, p_values, np.inf)
 
     def winning_rates(self, epsilon: float, *, exact: bool = False) -> Floats:
-        rates: Floats = (benjamini_yekutieli(self.p_values(epsilon, exact=exact)) <= LEVEL).sum(axis=1) / self._people
+        rates: Floats = discoveries(self.p_values(epsilon, exact=exact)) / self._people
         return rates
 
     def advantage_probabilities(self) -> Floats:

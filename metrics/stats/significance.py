@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import bdtr, digamma, gammaln, ndtr, stdtr, xlogy
 
-from metrics.stats.data import Effect, Estimate, Floats
+from metrics.stats.data import Effect, Estimate, Floats, Ints
 from metrics.stats.intervals import Z
 
 EXACT_UP_TO = 100
@@ -69,14 +69,20 @@ def paired_shares(plus: int, minus: int, n: int) -> Effect:
 
 
 def benjamini_yekutieli(p_values: Floats) -> Floats:
-    """Adjusted p-values: rejecting those at or below q holds the false discovery rate at q, under any dependence.
+    """Adjusted p-values: rejecting those at or below q holds the false discovery rate at q, under any dependence."""
+    return np.minimum(_adjusted_in_rising_order(p_values), 1).take(p_values.argsort().argsort())
 
-    Each row is a family of its own. An infinite entry stands for no test.
-    """
-    ranks, tests = np.arange(1, p_values.shape[-1] + 1), np.isfinite(p_values).sum(axis=-1, keepdims=True)
-    factors = np.maximum(tests, 1) * (digamma(np.maximum(tests, 1) + 1) + np.euler_gamma) / ranks
-    rising = np.minimum.accumulate((np.sort(p_values) * factors)[..., ::-1], axis=-1)[..., ::-1]
-    adjusted: Floats = np.minimum(np.take_along_axis(rising, p_values.argsort().argsort(), axis=-1), 1)
+
+def discoveries(p_values: Floats) -> Ints:
+    """For each row, how many of its tests Benjamini-Yekutieli rejects. An infinite entry stands for no test."""
+    rejected: Ints = (_adjusted_in_rising_order(p_values) <= LEVEL).sum(axis=-1)
+    return rejected
+
+
+def _adjusted_in_rising_order(p_values: Floats) -> Floats:
+    tests = np.maximum(np.isfinite(p_values).sum(axis=-1, keepdims=True), 1)
+    scaled = np.sort(p_values) * (tests * (digamma(tests + 1) + np.euler_gamma)) / np.arange(1, p_values.shape[-1] + 1)
+    adjusted: Floats = np.minimum.accumulate(scaled[..., ::-1], axis=-1)[..., ::-1]
     return adjusted
 
 

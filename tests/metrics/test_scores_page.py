@@ -3,13 +3,13 @@ import re
 import pytest
 
 from annotation.models import Annotation, Round
-from annotation.rounds.drawing import by_field, draw_at_random, draw_by_hand
+from annotation.rounds.drawing import Strata, by_field, draw_at_random, draw_by_hand
 from annotation.rounds.opening import Terms, open_round
 from annotation.rubrics.queries import current_criteria
 from metrics.planning.drawing import draw_unlabelled
-from tests.metrics.test_statistics_pages import text
 from tests.support.making import load, make_project
 from tests.support.samples import PAIRWISE, json_lines, labels_file
+from tests.support.statistics import pass_labels_to_a_tuned_judge, text
 
 # Half of the items pass. The judge passes those, and half of the others.
 TRUTH, JUDGE = "2200" * 100, "2220" * 100
@@ -62,6 +62,23 @@ def test_an_enriched_round_is_weighted_back(judged, lead):
     label(judged, draw_at_random(judged, 20, strata=by_field(judged, "rare", equal=True), seed=3))
     passed = Annotation.objects.filter(rater__name="a", level=2).count()
     assert rates(text(lead, "scores"))[1] == pytest.approx(100 * 390 / 400 * passed / 10, abs=0.5)
+
+
+def test_a_round_drawn_equally_from_a_judges_verdicts_is_weighted_back(judged, lead):
+    verdicts = dict(zip(judged.items.order_by("pk").values_list("pk", flat=True), JUDGE, strict=True))
+    strata = Strata({"judge": "judge", "criterion": "accuracy"}, verdicts, equal=True)
+    label(judged, draw_at_random(judged, 60, strata=strata, seed=1))
+    passed = Annotation.objects.filter(rater__name="a", level=2).count()
+    assert rates(text(lead, "scores"))[0] == pytest.approx(75 * passed / 30, abs=0.5)
+
+
+def test_a_tuned_judge_is_corrected_on_test_items_only(judged, lead):
+    label(judged, draw_at_random(judged, 100, seed=1))
+    assert re.search(r"errors \S+ \S+ n = 100", text(lead, "scores"))
+    page = text(lead, "scores", judge=pass_labels_to_a_tuned_judge(judged).pk)
+    on_test = Annotation.objects.filter(rater__name="a", item__split="test").count()
+    assert re.search(rf"errors \S+ \S+ n = {on_test} ", page)
+    assert judged.events.filter(kind="look").count() == 1
 
 
 def test_a_hand_picked_round_is_refused_and_does_not_skew_a_later_random_one(judged, lead):

@@ -11,12 +11,11 @@ from django.utils import timezone
 from annotation.labels.viewing import unseal
 from annotation.models import Annotation, Batch
 from annotation.rubrics.queries import current_criteria
+from annotation.rulings.actions import record_ruling
 from benchmarks.simulated import guessers
-from judges.connections.actions import save_connection
-from judges.versions.actions import save_judge
-from judges.versions.schema import JudgeSpec
 from tests.support.making import edit_rubric, load, make_project, report
 from tests.support.samples import PAIRWISE, RUBRIC, items_file, json_lines, labels_file
+from tests.support.statistics import pass_labels_to_a_tuned_judge, text
 
 PAGES = [
     "report",
@@ -30,12 +29,6 @@ PAGES = [
     "scores/combined",
 ]
 MULTI = "criteria: [{key: faults, scale: multi, levels: [{label: p}, {label: q}, {label: r}]}]"
-
-
-def text(client, path, **query):
-    response = client.get(path if path.startswith("/") else f"/p/desk/{path}/", query or None)
-    assert response.status_code == 200, response.text
-    return " ".join(html.unescape(re.sub("<[^>]+>", " ", response.text)).split())
 
 
 def simulated(names, items, seed=0, skill=0.8):
@@ -69,6 +62,8 @@ def test_every_page_opens_on_every_scale_from_empty_to_full(rubric, key, answers
         if rows:
             load(project, labels=json_lines(rows))
         pages = [text(lead, page) for page in ([*PAGES, verdict_url(project)] if rows else PAGES)]
+        if names == ["a"]:
+            assert all(re.search(r"log People have labelled only 3 items", page) for page in pages[:3] + pages[4:8])
         assert not re.search(r"\bnan\b|\binf\b|None of(?! these)", " ".join(pages))
         assert report(project)[key]["humans"]["items"] == (items if "a" in names else 0)
 
@@ -161,14 +156,7 @@ def test_two_judges_are_better_worse_or_undecided(project, lead):
 @pytest.mark.parametrize("tuned", [False, True])
 def test_the_plans_button_opens_that_round_on_test_items_for_a_tuned_judge(tuned, project, lead):
     load(project, items=items_file(900), labels=labels_file(**simulated(["a", "b", "c", "judge"], 80, seed=1)))
-    judge = project.raters.get(name="judge")
-    if tuned:
-        report(project)
-        save_connection(name="local", provider="openai", base_url="http://127.0.0.1:9")
-        judge = save_judge(
-            project=project, spec=JudgeSpec(name="j", connection="local", model="m", instructions="Fitted."), actor=None
-        ).rater
-        Annotation.objects.filter(rater__name="judge").update(rater=judge)
+    judge = pass_labels_to_a_tuned_judge(project) if tuned else project.raters.get(name="judge")
     page = lead.get("/p/desk/plan/", {"judge": judge.pk}).text
     assert tuned or f"Label about {report(project)['accuracy']['judges']['judge']['more_items']} more" in page
     more = int(re.search(r"<h1>Label about (\d+) more", page)[1])
@@ -195,3 +183,39 @@ def test_the_raters_page_names_a_harsh_person_and_one_who_drifted(project, lead)
     Annotation.objects.bulk_update(given, ["created_at"])
     Batch.objects.filter(pk=given[0].batch_id).update(kind=Batch.Kind.ROUND)
     assert re.search(r"Has come to score higher on Accuracy, from about label (9|10)\d", text(lead, "raters"))
+
+
+def test_the_raters_page_finds_a_favoured_side_and_a_pull_to_long_answers(db, member):
+    project, rng = make_project(rubric=PAIRWISE), np.random.default_rng(0)
+    better, longer, swapped = rng.integers(2, size=(3, 150))
+    items = (
+        {"id": f"q{n}", "old": f"{n:03}" * (4 - 3 * x), "new": f"{n:03}" * (1 + 3 * x)} for n, x in enumerate(longer)
+    )
+    said = {"a": better, "b": better, "c": better, "wordy": longer, "lefty": swapped}
+    said = {name: "".join("ab"[x] for x in row ^ (rng.random(150) < 0.05)) for name, row in said.items()}
+    load(project, items=json_lines(items), labels=labels_file("winner", **said))
+    project.batches.update(kind=Batch.Kind.ROUND)
+    Annotation.objects.filter(item__key__in=[f"q{n}" for n in np.flatnonzero(swapped)]).update(swapped=True)
+    found = text(member(project, "lead"), "raters").split("The surest first.")[1].split("Long answers")[0]
+    assert re.search(r"lefty Favours the side shown first .* wordy Favours long answers", found)
+    assert found.count("Favours the side") == 1
+
+
+def test_accuracy_on_gold_counts_hidden_checks_but_not_the_labels_behind_the_ruling(project, lead):
+    load(project, labels=labels_file(a="2" * 30, b="2" * 29 + "1", c="201" * 10, author="2" * 30))
+    Annotation.objects.exclude(rater__name="author").update(standing="check", counts=False)
+    for item in project.items.all():
+        record_ruling(item=item, version=current_criteria(project)[0], level=2, actor=lead.user, gold=True)
+    page = text(lead, "raters")
+    assert "c Gives the gold answer less often than the others" in page
+    assert re.search(r"c 33% \S+ n = 30 .* b 97% .* a 100%", page)
+    assert "author" not in page
+
+
+def test_a_judge_that_passes_each_criterion_passes_them_together_and_pooled(project, lead):
+    said = simulated("abc", 120)
+    polite = {name: ["No" if x == "0" else "Yes" for x in row] for name, row in said.items()}
+    for key, rows in [("accuracy", said), ("polite", polite)]:
+        judge = [sorted(column)[1] for column in zip(*rows.values(), strict=True)]
+        load(project, labels=labels_file(key, **rows, judge=judge, judge2=judge[::-1]))
+    assert re.search(r"judge ✓ Can stand in .* 2 of 2 .* judge2 – Not proven .* 0 of 2", text(lead, "report/across"))

@@ -1,0 +1,27 @@
+"""For the tests of the statistics pages."""
+
+import html
+import re
+
+from annotation.models import Annotation
+from judges.connections.actions import save_connection
+from judges.versions.actions import save_judge
+from judges.versions.schema import JudgeSpec
+from tests.support.making import report
+
+
+def text(client, path, **query):
+    """The words of a page, which may be named by its place in the project."""
+    response = client.get(path if path.startswith("/") else f"/p/desk/{path}/", query or None)
+    assert response.status_code == 200, response.text
+    return " ".join(html.unescape(re.sub("<[^>]+>", " ", response.text)).split())
+
+
+def pass_labels_to_a_tuned_judge(project):
+    """Those of the imported judge named `judge`. The new one is never run."""
+    report(project)
+    save_connection(name="local", provider="openai", base_url="http://127.0.0.1:9")
+    spec = JudgeSpec(name="tuned", connection="local", model="m", instructions="Written after a first look.")
+    rater = save_judge(project=project, spec=spec, actor=None).rater
+    Annotation.objects.filter(rater__name="judge").update(rater=rater)
+    return rater
