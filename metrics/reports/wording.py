@@ -52,11 +52,14 @@ def next_steps(project: Project, report: list[CriterionReport]) -> Iterator[Advi
     ]
     if thin:
         need = f"A verdict needs two people, better three, who each share {MIN_ITEMS} items with another and the judge."
-        short = (judge for c in report for judge in c.judges if judge.verdict.conclusion == "not_enough_evidence")
-        if judge := next(short, None):
-            need = f"For {judge.rater.name}: {judge.verdict.reason}"
+        short = [(c, judge) for c in report for judge in c.judges if judge.verdict.conclusion == "not_enough_evidence"]
+        plan = url("plan")
+        if short:
+            criterion, judge = min(short, key=lambda pair: pair[1].verdict.more_items or 0)
+            need = f"For {judge.rater.name} on {criterion.version.name}: {judge.verdict.reason}"
+            plan += f"?{urlencode({'criterion': criterion.version.key, 'judge': str(judge.rater.pk)})}"
         which = "" if len(thin) == len(report) else f" for {get_text_list(thin, 'and')}"
-        yield Advice(f"Get more labels{which}.", need, "Go to the rounds", url("rounds"))
+        yield Advice(f"Get more labels{which}.", need, "Plan the round", plan)
     if not any(criterion.judges for criterion in report):
         yield Advice("Run a judge.", "It is scored against these people.", "Go to the judges", url("judges"))
     weak = [c for c in report if c.people.alpha.value is not None and c.people.alpha.value < DEPENDABLE_ALPHA]
@@ -79,7 +82,7 @@ def next_steps(project: Project, report: list[CriterionReport]) -> Iterator[Advi
         elif hollow:
             always = version.levels[hollow.verdict.constant_level or 0].title
             detail, link = f"Always saying “{always}” would pass too.", url("verdict", version.pk, hollow.rater.pk)
-            yield Advice(f"Do not rely on the {version.name} pass.", detail, "See the balanced test", link)
+            yield Advice(f"Do not rely on the {version.name} pass.", detail, "See the evidence", link)
     for rater, versions in best_at.items():
         lead = f"Use {rater.name} for {get_text_list([version.name for version in versions], 'and')}."
         link = url("verdict", versions[0].pk, rater.pk)
@@ -99,12 +102,15 @@ def report_as_text(report: list[CriterionReport], *, epsilon: float) -> Iterator
     for criterion in report:
         people = criterion.people
         yield f"\n{criterion.version.key}: {counted(len(people.names), 'human rater')}, {counted(people.items, 'item')}"
+        if 0 < people.items < MIN_ITEMS:
+            yield f"  A verdict needs at least {MIN_ITEMS} items, and every figure below is rough."
         yield f"  alpha          {as_words(people.alpha)}"
         yield f"  raw agreement  {as_words(people.raw_agreement)}"
-        for first, second, kappa in people.pairs[:3]:
+        pairs, pair_count = people.pairs(3)
+        for first, second, kappa in pairs:
             yield f"  kappa          {as_words(kappa.plain)}  {first} and {second}"
-        if people.pair_count > 3:
-            yield f"  ({counted(people.pair_count - 3, 'more pair')}: see --json)"
+        if pair_count > 3:
+            yield f"  ({counted(pair_count - 3, 'more pair')}: see --json)"
         for judge in criterion.judges:
             verdict, measures = judge.verdict, judge.classification
             yield f"\n  {judge.rater.name}: {CONCLUSIONS[verdict.conclusion][2]}. {verdict.reason}"
