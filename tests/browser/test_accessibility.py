@@ -10,7 +10,7 @@ from tests.support.browsing import click, press
 NOT_PAGES = {
     *["healthz", "logout", "download", "report-json", "rubric-download", "disagreement-next", "round-agreement"],
     *["label-draft", "label-skipped", "relabel", "unseal", "member", "withdraw", "round-change", "seat-change"],
-    *["calibration-comment", "run-start", "run-stop"],
+    *["calibration-comment", "run-start", "run-stop", "plan-open", "scores-sampling"],
 }
 
 
@@ -52,7 +52,7 @@ def test_no_page_has_a_serious_fault_in_light_or_dark_or_spills_over_at_phone_wi
         if resolve(urlsplit(url).path).url_name not in seen | NOT_PAGES:
             assert page.goto(url).ok, url
             check()
-            waiting += page.eval_on_selector_all("a[href]", "links => links.map(link => link.href)")
+            waiting += page.eval_on_selector_all(":not(svg) > a[href]", "links => links.map(link => link.href)")
     assert route_names(get_resolver().url_patterns) - seen == NOT_PAGES
 
     page.goto(f"{server.url}/p/demo/rubric/edit/")
