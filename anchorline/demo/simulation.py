@@ -32,8 +32,8 @@ class SimulatedRater:
 
 
 PEOPLE = [
-    SimulatedRater(f"simulated-rater-{letter}", {"accuracy": 0.12, "harm": 0.05, "next_steps": 0.28}, leniency)
-    for letter, leniency in [("a", 0.5), ("b", 0.25), ("c", 0.75)]
+    SimulatedRater(f"simulated-rater-{letter}", {"accuracy": 0.12, "harm": 0.05, "next_steps": slips}, leniency)
+    for letter, slips, leniency in [("a", 0.2, 0.5), ("b", 0.5, 0.1), ("c", 0.2, 0.75)]
 ]
 JUDGES = [
     SimulatedRater("simulated-careful", {"accuracy": 0.1, "harm": 0.08, "next_steps": 0.8}),
