@@ -14,6 +14,7 @@ def report(slug: str, as_json: bool, epsilon: float | None) -> None:
     project = open_project(slug)
     from metrics.reports.as_json import report_as_json
     from metrics.reports.build import build_report
+    from metrics.reports.caveats import caveats
     from metrics.reports.wording import report_as_text
 
     epsilon = project.epsilon if epsilon is None else epsilon
@@ -21,4 +22,4 @@ def report(slug: str, as_json: bool, epsilon: float | None) -> None:
     if as_json:
         click.echo(json.dumps(report_as_json(project, built, epsilon=epsilon), indent=2, allow_nan=False))
     else:
-        click.echo("\n".join(report_as_text(built, epsilon=epsilon)))
+        click.echo("\n".join([*caveats(project), *report_as_text(built, epsilon=epsilon)]))

@@ -26,7 +26,7 @@ MEASURES: dict[Measure, str] = {
     "tpr": "TPR",
     "tnr": "TNR",
     "f1": "F1",
-    "kappa": "Kappa",
+    "kappa": "Kappa, weighted if levels are ordered",
     "advantage": "Advantage probability",
 }
 

@@ -36,7 +36,7 @@ class Aim:
 def verdict_aim(labels: Labels, judge: Ints, name: str, *, epsilon: float, power: float) -> Aim:
     contests, goal = Contests(labels.ratings), f"prove {name}, with a chance of {power:.0%}"
     verdict, more = decide(contests, judge, epsilon=epsilon), more_items(contests, judge, epsilon=epsilon, power=power)
-    remark = ""
+    remark, have = "", int(np.count_nonzero((judge != ABSENT) & (labels.ratings.per_item >= 2)))
     if verdict.conclusion == "can_stand_in":
         goal, more, remark = f"prove {name}", 0, "It can stand in already."
     elif verdict.constant and verdict.constant.passed:
@@ -45,11 +45,15 @@ def verdict_aim(labels: Labels, judge: Ints, name: str, *, epsilon: float, power
         remark = "This rests on very few items. Plan again after that round."
         if not more or more > WITHIN_REACH or len(AltTest([contests], [judge], least=MIN_ITEMS_EXACT).tested) < 2:
             goal, more = f"give {name} a first verdict", verdict.more_items
+    elif more is None and planning.is_out_of_reach(AltTest([contests], [judge]), epsilon=epsilon):
+        remark = "It clearly trails your people by more than ε, and more labels would not change that."
     elif more is None:
-        remark = "So far it trails your people by more than ε, and more labels would not change that."
+        goal, more = f"see whether {name} can be proven", have
+        remark = "It trails by more than ε so far, which may be chance. Double the sample, and plan again."
+    elif verdict.constant and verdict.constant.rivals(verdict.advantage):
+        more, remark = None, "A judge that always gave one level does as well here, so a pass would be uninformative."
     elif verdict.outcome.passed or not more:  # It lacks groups, or was unlucky with as many items as the plan asks.
         more = max(more, verdict.more_items or MIN_ITEMS)
-    have = int(np.count_nonzero((judge != ABSENT) & (labels.ratings.per_item >= 2)))
     return Aim(goal, None, have, about(more), remark)
 
 
@@ -60,7 +64,9 @@ def precision_aims(labels: Labels, judge: Ints | None, *, margin: float) -> Iter
         return
     found = classify(labels.ratings, reference=labels.reference(), judge=judge, passing=labels.passing)
     have = found.accuracy.n
-    yield by_width(f"know the judge’s kappa {within}", found.kappa.fitting, margin)
+    yield by_width(
+        f"know the judge’s {'weighted ' * labels.version.ordered}kappa {within}", found.kappa.fitting, margin
+    )
     shares = {"accuracy": found.accuracy} | (
         {"TPR": found.passing.tpr, "TNR": found.passing.tnr} if found.passing else {}
     )

@@ -18,7 +18,7 @@ from metrics.stats.verdict import Conclusion, best_constant
 @dataclass(frozen=True)
 class Across:
     rater: Rater
-    joint: list[tuple[CriterionVersion, Outcome]]
+    joint: list[tuple[CriterionVersion, Outcome, bool]]  # and whether a constant judge passes on that criterion
     pooled: Outcome  # with each item and criterion as one instance
     conclusion: Conclusion  # the pooled result, after the checks of a verdict
     advantage: Estimate
@@ -26,7 +26,7 @@ class Across:
 
     @property
     def passed_jointly(self) -> int:
-        return sum(outcome.passed for _, outcome in self.joint)
+        return sum(outcome.passed for _, outcome, _ in self.joint)
 
 
 def across_criteria(project: Project, viewer: User | None, epsilon: float | None = None) -> tuple[list[Across], int]:
@@ -54,7 +54,8 @@ def _across(
     versions, contests, said = zip(*parts, strict=True)
     joint = jointly([test.p_values(epsilon) for test in tests if len(test.tested) >= 2])
     pooled = AltTest(contests, said)
-    constants = [np.where(x == ABSENT, ABSENT, best_constant(each, x, epsilon).level) for _, each, x in parts]
+    best = [best_constant(each, x, epsilon) for _, each, x in parts]
+    constants = [np.where(x == ABSENT, ABSENT, constant.level) for x, constant in zip(said, best, strict=True)]
     checks = [pooled.outcome(epsilon), pooled.outcome(epsilon, exact=True), pooled.clustered(epsilon)]
     conclusion: Conclusion = "can_stand_in" if all(check.passed for check in checks if check) else "not_proven"
     if pooled.outcome(epsilon).passed and AltTest(contests, constants).outcome(epsilon).passed:
@@ -62,7 +63,7 @@ def _across(
     annotators = {names[person]: row for person, row in pooled.annotators(epsilon).items()}
     return Across(
         rater,
-        list(zip(versions, joint, strict=True)),
+        list(zip(versions, joint, [constant.passed for constant in best], strict=True)),
         pooled.outcome(epsilon),
         conclusion,
         pooled.advantage(),

@@ -5,6 +5,7 @@ from typing import Any
 
 from annotation.models import Project
 from metrics.reports.build import CriterionReport, JudgeReport, PeopleReport
+from metrics.reports.caveats import caveats
 from metrics.stats.classification import Rates
 from metrics.stats.data import Estimate
 from metrics.stats.kappa import Kappa
@@ -21,7 +22,7 @@ def report_as_json(project: Project, report: list[CriterionReport], *, epsilon: 
         }
         for criterion in report
     }
-    return {"project": project.slug, "epsilon": epsilon, "criteria": criteria}
+    return {"project": project.slug, "epsilon": epsilon, "caveats": caveats(project), "criteria": criteria}
 
 
 def _plain(result: Any) -> Json | None:

@@ -11,6 +11,7 @@ from metrics.pages.query import Query, explains_refusals
 from metrics.reports.across import across_criteria
 from metrics.reports.as_json import report_as_json
 from metrics.reports.build import build_report, report_judges
+from metrics.reports.caveats import caveats
 from metrics.reports.wording import headline, next_steps
 from metrics.stats.alpha import alpha
 from metrics.stats.alt_test import MIN_ITEMS, MIN_ITEMS_EXACT
@@ -31,6 +32,7 @@ def report(request: ProjectRequest) -> HttpResponse:
     grid.sort(key=lambda row: -sum(judge.verdict.conclusion == "can_stand_in" for _, judge in row[1] if judge))
     context = {
         "headline": headline(criteria),
+        "caveats": caveats(project),
         "criteria": criteria,
         "grid": grid,
         "chart": dot_chart([Dot(c.version.name, c.people.alpha) for c in criteria], 0, 1, width=600),
@@ -56,9 +58,8 @@ def across(request: ProjectRequest) -> HttpResponse:
     judges, items = across_criteria(request.project, request.user)
     chart = dot_chart([Dot(judge.rater.name, judge.advantage) for judge in judges], 0, 1)
     passing = sum(judge.conclusion == "can_stand_in" for judge in judges)
-    return render(
-        request, "reports/across.html", {"judges": judges, "chart": chart, "passing": passing, "items": items}
-    )
+    context = {"judges": judges, "chart": chart, "passing": passing, "items": items}
+    return render(request, "reports/across.html", context | {"caveats": caveats(request.project)})
 
 
 @project_page(READERS)
@@ -92,6 +93,7 @@ def verdict(request: ProjectRequest, version: int, rater: int) -> HttpResponse:
     context = {
         "version": labels.version,
         "judge": judge,
+        "caveats": caveats(project),
         "query": query,
         "items": int(np.count_nonzero(ratings.per_item)),
         "expert": None if expert is None else people[expert],

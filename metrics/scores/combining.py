@@ -50,7 +50,7 @@ def totals(scorers: Sequence[Scorer], points: Sequence[Floats], weights: Sequenc
         )
         for scorer, part in zip(scorers, parts, strict=True)
     ]
-    people, first = combine(parts, by_people), scorers[0].evidence
+    people, first = combine(parts, by_people, [x.evidence.answered for x in scorers]), scorers[0].evidence
     answered = people.known | np.all([scorer.evidence.answered for scorer in scorers], axis=0)
     said = [scorer.evidence.level for scorer in scorers if scorer.evidence.level is not None]
     if len(said) < len(scorers):

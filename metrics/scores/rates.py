@@ -8,7 +8,7 @@ import numpy as np
 from annotation.projects.access import ProjectRequest
 from metrics.labels import JudgeLabels, Labels
 from metrics.measured import measured
-from metrics.scores.sampling import Sample
+from metrics.scores.sampling import Sample, splits_were_given
 from metrics.stats.correction import NO_SAMPLE, post_strata, prediction_powered, rogan_gladen, stratified
 from metrics.stats.data import ABSENT, Bools, Estimate, Floats, Ints
 from metrics.stats.intervals import mean_share
@@ -51,6 +51,14 @@ class Evidence:
     def sampled(self) -> Bools:
         return self.labelled & (self.census | self.sample.by_chance)
 
+    @cached_property
+    def weights(self) -> Floats:
+        """How many items each sampled one stands for. All 0 while a stratum has no label."""
+        strata = self.sample.strata * (not self.census)
+        sizes, seen = np.bincount(strata), np.bincount(strata, self.sampled)
+        weights: Floats = (sizes / np.maximum(seen, 1))[strata] * self.sampled * seen.all()
+        return weights
+
     @property
     def method(self) -> str:
         if self.census:
@@ -78,7 +86,8 @@ class Evidence:
         fair = np.ones(len(seen), dtype=np.bool_) if self.untouched is None else self.untouched[among]
         if self.method == "class" and self.by_class is not None and is_pass:
             chosen = (self.by_class & self.labelled)[among] & fair
-            return Rate(rogan_gladen(seen, said > 0.5, sampled=chosen, groups=groups), raw, alone)
+            others = rogan_gladen(seen, said > 0.5, sampled=chosen, groups=groups)
+            return Rate(others.mapped(lambda x: float(np.where(chosen, seen, x).mean())), raw, alone)
         if not (self.corrects and (sampled & fair).any()):
             return Rate(alone, raw, alone)
         if is_mean and not np.ptp(design) and scored.any():
@@ -86,7 +95,8 @@ class Evidence:
             return Rate(prediction_powered(seen, filled, sampled=sampled & fair, groups=groups), raw, alone)
         strata = post_strata(design, verdict=self.verdict[among], level=level, sampled=sampled & fair)
         found = stratified(seen, strata, sampled=sampled & fair, groups=groups)
-        return Rate(found.estimate, raw, alone, found.saved)
+        unused = np.count_nonzero(sampled & ~fair)
+        return Rate(found.estimate, raw, alone, found.saved and max(0, found.saved - int(unused)))
 
 
 @dataclass(frozen=True)
@@ -102,7 +112,10 @@ class Scorer:
         answered = labels.ratings.per_item + labels.not_applicable > 0
         if judge is None:
             return cls(labels, Evidence(sample, labels.items.groups, labelled, answered))
-        untouched = labels.items.in_test if measured(request.project, labels, judge, request.user).tuned else None
+        untouched = None
+        if measured(request.project, labels, judge, request.user).tuned:
+            # Test items speak for the others only if chance made them test items.
+            untouched = labels.items.in_test & (not splits_were_given(request.project))
         verdict = np.where(judge.labels < 0, judge.labels, np.isin(judge.labels, labels.passing))
         by_class = sample.by_class.get(labels.version.criterion_id)
         return cls(
@@ -150,4 +163,6 @@ class Scorer:
         def in_units(estimate: Estimate) -> Estimate:
             return estimate.mapped(lambda x: lowest + span * x)
 
-        return Rate(in_units(found.corrected), found.raw and in_units(found.raw), in_units(found.human), found.saved)
+        human = in_units(found.human)
+        corrected = human if found.corrected is found.human else in_units(found.corrected)
+        return Rate(corrected, found.raw and in_units(found.raw), human, found.saved)

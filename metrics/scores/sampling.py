@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from django.db import transaction
+from django.db.models import Q
 
-from annotation.errors import Refusal, quoted
-from annotation.models import Annotation, Batch, CriterionVersion, Project, Rater, Round, User
-from annotation.projects.writing import lock, log
-from annotation.rubrics.queries import scored_criteria
+from annotation.items.grouping import default_split
+from annotation.models import Annotation, Assignment, Batch, CriterionVersion, Project, Round
 from metrics.item_fields import field_values
 from metrics.labels import Items, Labels, fetch_ints, load_labels
 from metrics.models import Sampling
@@ -22,62 +20,129 @@ NEARLY_EVEN = 1.25  # Strata drawn at rates this close need no weights.
 class Sample:
     """Each array has an entry per item."""
 
-    by_chance: Bools  # drawn at random within its stratum
+    by_chance: Bools  # drawn at random within its stratum, and answered for that reason
     strata: Ints
+    apart: Ints  # from 1, the earlier source that kept the item out of the draw; else 0
     by_class: dict[int, Bools] = field(default_factory=dict)  # by criterion id: chosen for their true class on it
     used: list[Batch] = field(default_factory=list)
     refused: list[Batch] = field(default_factory=list)
     imports: list[Batch] = field(default_factory=list)
-    passed_over: int = 0  # the last batch whose draw left out the items that earlier files had labelled
-    outgrown: bool = False  # items were added after the last draw
+    grown: bool = False  # items were added after the last draw
+    unreached: bool = False  # items that were picked before it have no answers
 
-    def cross(self, strata: Ints) -> None:
+    @classmethod
+    def empty(cls, size: int) -> "Sample":
+        return cls(np.zeros(size, dtype=np.bool_), *np.zeros((2, size), dtype=np.int64))
+
+    def add(self, batch: Batch, answered: Bools, strata: Ints) -> None:
         self.strata = distinct(self.strata * (np.ptp(strata) + 1) + strata - strata.min())[1]
+        self.by_chance |= answered
+        self.used.append(batch)
 
-    def stand_alone(self, picked: Bools) -> None:
-        """Items that a random draw could not reach, because they had been picked before it, speak for themselves."""
-        self.cross(picked.astype(np.int64))
-        self.by_chance |= picked
+    def set_apart(self, taken: Bools, answered: Bools) -> None:
+        """Items that a draw could not reach are a stratum of their own, for which those that were answered speak."""
+        taken = taken & (self.apart == 0)
+        if (taken & answered).any():
+            self.apart[taken] = self.apart.max() + 1
+            self.by_chance |= taken & answered
+        else:
+            self.unreached |= bool(taken.any())
 
 
 def sample_of(project: Project, loaded: Sequence[Labels]) -> Sample:
     items = loaded[0].items
-    sample = Sample(np.zeros(len(items.ids), dtype=np.bool_), np.zeros(len(items.ids), dtype=np.int64))
-    if len(items.ids):
-        _add_rounds(project, items, sample)
-        _add_imports(project, loaded, sample)
+    if not len(items.ids):
+        return Sample.empty(0)
+    files = _files(project, loaded)
+    sample = _from_rounds(project, loaded, files)
+    for batch, chosen in files:
+        _add_file(project, items, sample, batch, chosen)
+    sample.strata = distinct(np.where(sample.apart > 0, sample.strata.max() + sample.apart, sample.strata))[1]
     return sample
 
 
-def _add_rounds(project: Project, items: Items, sample: Sample) -> None:
-    picked, taken = np.zeros_like(sample.by_chance), 0
+def uneven_sources(project: Project) -> list[str]:
+    """The rounds and files whose items are known not to be a plain random sample."""
+    rounds = project.rounds.filter(purpose=Round.Purpose.GOLD, done__gt=0).select_related("batch")
+    files = project.batches.filter(sampling__isnull=False).exclude(sampling__method=Sampling.Method.RANDOM)
+    uneven = [x.name for x in rounds if x.draw["method"] != "relabel" and not (_by_chance(x) and _is_even(x))]
+    return uneven + [batch.name for batch in files]
+
+
+def splits_were_given(project: Project) -> bool:
+    """Those from a file may follow the items' content. Those from the hash cannot."""
+    return any(split != default_split(group) for group, split in project.items.values_list("group", "split").iterator())
+
+
+def _from_rounds(project: Project, loaded: Sequence[Labels], files: list[tuple[Batch, Bools]]) -> Sample:
+    """Random rounds add up until items are picked that later draws cannot reach.
+
+    What is left is then no longer like the whole, so the later rounds begin a new sample, in which all that came
+    before them speaks for itself alone. Each such sample is sound, and the largest is taken.
+    """
+    items, refused, drawn_before = loaded[0].items, [], 0
+    samples, earlier, blocked = [Sample.empty(len(items.ids))], list[tuple[Bools, Bools]](), False
+    unsampled = [(batch, chosen) for batch, chosen in files if _declared(batch) != Sampling.Method.RANDOM]
     for round in project.rounds.exclude(purpose=Round.Purpose.REVIEW).select_related("batch").order_by("pk"):
-        draw, earlier, taken = round.draw, taken, taken + round.size
-        if round.is_calibration or draw["method"] == "relabel" or not round.done:
+        draw, drawn_before = round.draw, drawn_before + round.size
+        if round.is_calibration or draw["method"] == "relabel":
             continue
-        drawn, strata = np.isin(items.ids, fetch_ints(round.entries.all(), "item")), _strata(project, items, round)
+        answered, strata = _answered(round, loaded), _strata(project, items, round)
+        taken = answered if round.is_closed else np.isin(items.ids, fetch_ints(round.entries.all(), "item"))
         if strata is None:
-            picked |= drawn
-            sample.refused.append(round.batch)
-            continue
-        if not sample.used and not draw["again"] and picked.any():
-            sample.stand_alone(picked)
-        sample.cross(strata)
-        sample.by_chance |= drawn
-        sample.used.append(round.batch)
-        if draw.get("labelled"):
-            sample.passed_over = round.batch_id
-        within = project.items.filter(split=draw["split"]) if "split" in draw else project.items
-        sample.outgrown = within.count() > draw["population"] + draw.get("labelled", 0) + earlier * (not draw["again"])
+            refused += [round.batch] * bool(answered.any())
+            blocked |= bool(taken.any())
+        elif answered.any():
+            passed_over = [chosen for batch, chosen in unsampled if draw.get("labelled") and batch.pk < round.batch_id]
+            if passed_over or (blocked and not draw["again"]):
+                earlier += [(chosen, chosen) for chosen in passed_over]
+                unsampled, blocked = unsampled[len(passed_over) :], False
+                samples.append(Sample.empty(len(items.ids)))
+                for source in earlier:
+                    samples[-1].set_apart(*source)
+            samples[-1].add(round.batch, answered, strata)
+            within = project.items.filter(split=draw["split"]) if "split" in draw else project.items
+            out_of_reach = draw.get("labelled", 0) + (drawn_before - round.size) * (not draw["again"])
+            samples[-1].grown = within.count() > draw["population"] + out_of_reach
+        if strata is None or answered.any():
+            earlier.append((taken, answered))
+    sample = max(samples, key=lambda each: np.count_nonzero(each.by_chance & (each.apart == 0)))
+    sample.refused = refused
+    return sample
+
+
+def _answered(round: Round, loaded: Sequence[Labels]) -> Bools:
+    """The items that this round got answers for on all of these criteria, by itself or through a relabelling."""
+    done = Assignment.objects.filter(seat__round=round, entry__isnull=False, done_at__isnull=False)
+    relabelling = round.project.rounds.filter(draw__method="relabel").values("batch")
+    labels = Annotation.objects.filter(Q(batch=round.batch_id) | Q(batch__in=relabelling, item__in=done.values("item")))
+    labels = labels.filter(item__in=round.entries.values("item"))
+    found = (fetch_ints(labels.filter(version__criterion=x.version.criterion_id), "item") for x in loaded)
+    answered: Bools = np.all([np.isin(loaded[0].items.ids, ids) for ids in found], axis=0)
+    return answered
+
+
+def _by_chance(round: Round) -> bool:
+    return round.draw["method"] in ("random", "stratified") and "filter" not in round.draw
+
+
+def _is_even(round: Round) -> bool:
+    rates = [each["drawn"] / each["population"] for each in round.draw.get("strata", {}).values()] or [1]
+    return bool(max(rates) <= NEARLY_EVEN * min(rates))
 
 
 def _strata(project: Project, items: Items, round: Round) -> Ints | None:
     """Each item's stratum, or None if the round is no sample of all items."""
+    strata = _drawn_within(project, items, round) if _by_chance(round) else None
+    if strata is None or "split" not in round.draw or not splits_were_given(project):
+        return strata
+    inside = np.isin(items.ids, fetch_ints(project.items.filter(split=round.draw["split"]), "pk"))
+    return np.where(inside, strata, strata.max() + 1)
+
+
+def _drawn_within(project: Project, items: Items, round: Round) -> Ints | None:
     draw = round.draw
-    if draw["method"] not in ("random", "stratified") or "filter" in draw:
-        return None
-    rates = [each["drawn"] / each["population"] for each in draw.get("strata", {}).values()] or [1]
-    if max(rates) <= NEARLY_EVEN * min(rates):
+    if _is_even(round):
         return np.zeros(len(items.ids), dtype=np.int64)
     if "field" in draw["by"]:
         return field_values(project, items, [draw["by"]["field"]])[1].ravel()
@@ -96,58 +161,33 @@ def _said(project: Project, items: Items, version: CriterionVersion | None, judg
     return next((x.labels[: len(items.ids)] for each in loaded for x in each.judges if x.rater.pk == judge), None)
 
 
-def _add_imports(project: Project, loaded: Sequence[Labels], sample: Sample) -> None:
-    items = loaded[0].items
+def _files(project: Project, loaded: Sequence[Labels]) -> list[tuple[Batch, Bools]]:
+    """Each import of people's labels, with its items."""
     batches = project.batches.filter(kind=Batch.Kind.IMPORT).select_related("sampling").order_by("pk")
     if not batches:
+        return []
+    rows = np.vstack([fetch_ints(x.stored().filter(batch__in=batches).distinct(), "batch", "item") for x in loaded])
+    found = ((batch, np.isin(loaded[0].items.ids, rows[rows[:, 0] == batch.pk, 1])) for batch in batches)
+    return [(batch, chosen) for batch, chosen in found if chosen.any()]
+
+
+def _declared(batch: Batch) -> str:
+    return str(batch.sampling.method) if hasattr(batch, "sampling") else ""
+
+
+def _add_file(project: Project, items: Items, sample: Sample, batch: Batch, chosen: Bools) -> None:
+    sample.imports.append(batch)
+    declared: Sampling | None = getattr(batch, "sampling", None)
+    if declared is None:
         return
-    rows = np.vstack(
-        [fetch_ints(x.stored().filter(batch__kind=Batch.Kind.IMPORT).distinct(), "batch", "item") for x in loaded]
-    )
-    for batch in batches:
-        chosen, declared = np.isin(items.ids, rows[rows[:, 0] == batch.pk, 1]), getattr(batch, "sampling", None)
-        if not chosen.any():
-            continue
-        sample.imports.append(batch)
-        method, strata = declared and declared.method, None
-        if batch.pk < sample.passed_over and method != Sampling.Method.RANDOM:
-            sample.stand_alone(chosen)
-            continue
-        if declared and method == Sampling.Method.CLASS:
-            sample.by_class[declared.criterion_id] = chosen | sample.by_class.get(declared.criterion_id, False)
-            continue
-        if declared and method == Sampling.Method.VERDICT:
-            strata = _said(project, items, declared.criterion.versions.order_by("pk").last(), declared.judge_id)
-        if method == Sampling.Method.RANDOM or strata is not None:
-            sample.cross(sample.strata if strata is None else strata)
-            sample.by_chance |= chosen
-            sample.used.append(batch)
-        elif declared:
-            sample.refused.append(batch)
-
-
-@transaction.atomic
-def declare_sampling(*, project: Project, batch: int, method: str, criterion: str, judge: int, actor: User) -> None:
-    lock(project)
-    found = project.batches.filter(kind=Batch.Kind.IMPORT, pk=batch).first()
-    version = next((each for each in scored_criteria(project) if each.key == criterion), None)
-    if not found or not version:
-        raise Refusal("The project has no such file of labels, or no such criterion.")
-    if method not in Sampling.Method.values:
-        raise Refusal(f"{quoted(method)} is not a way of sampling. Choose one from the list.")
-    rater = (
-        project.raters.filter(pk=judge, kind=Rater.Kind.JUDGE).first() if method == Sampling.Method.VERDICT else None
-    )
-    if (
-        method == Sampling.Method.VERDICT
-        and not Annotation.objects.filter(rater=rater, version__pool=version.pool).exists()
-    ):
-        raise Refusal(f"A sample within a judge’s levels needs a judge that has scored {version.name}.")
-    terms = {"method": method, "criterion": version.criterion, "judge": rater}
-    declared, _ = Sampling.objects.update_or_create(batch=found, defaults=terms)
-    log(
-        project,
-        actor,
-        "sampling",
-        f"Declared how the items of {found.name} were chosen. {declared.get_method_display()}.",
-    )
+    method, strata = declared.method, None
+    if method == Sampling.Method.CLASS:
+        criterion = declared.criterion_id
+        sample.by_class[criterion] = chosen | sample.by_class.get(criterion, False)
+        return
+    if method == Sampling.Method.VERDICT:
+        strata = _said(project, items, declared.criterion.versions.order_by("pk").last(), declared.judge_id)
+    if method == Sampling.Method.RANDOM or strata is not None:
+        sample.add(batch, chosen, sample.strata if strata is None else strata)
+    else:
+        sample.refused.append(batch)

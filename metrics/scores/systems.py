@@ -49,13 +49,17 @@ def rankings(project: Project, scorer: Scorer, fields: list[str], judge: str) ->
     kept = [x for x in busiest(codes.ravel(), most=MOST_SYSTEMS).tolist() if (codes == x).sum() >= FEWEST_ITEMS]
     ranked = np.isin(codes, kept).all(axis=0)
 
-    def ranking(source: str, won: Floats, known: Bools) -> Ranking:
-        first, second = codes[:, known & ranked]
-        found = bradley_terry(first, second, won[known & ranked], evidence.groups[known & ranked])
+    def ranking(source: str, won: Floats, weights: Floats) -> Ranking:
+        used = (weights > 0) & ranked
+        found = bradley_terry(codes[0, used], codes[1, used], won[used], evidence.groups[used], weights[used])
         leagues = [[(names[system], strength) for system, strength in league.items()] for league in found]
         return Ranking(source, leagues, [dot_chart([Dot(*row) for row in league], -1, 1, mark=0) for league in leagues])
 
-    found = [ranking("your people", scorer.by_people(points), evidence.sampled)]
+    found = [ranking("your people", scorer.by_people(points), evidence.weights)]
     if evidence.level is not None:
-        found.append(ranking(f"{judge}, uncorrected", points[np.maximum(evidence.level, 0)], evidence.level >= 0))
+        found.append(
+            ranking(
+                f"{judge}, uncorrected", points[np.maximum(evidence.level, 0)], np.where(evidence.level >= 0, 1.0, 0.0)
+            )
+        )
     return [each for each in found if each.leagues]

@@ -16,9 +16,10 @@ from metrics.models import Sampling
 from metrics.pages.charts import Chart, Dot, dot_chart
 from metrics.pages.query import Query, explains_refusals
 from metrics.reports.figures import number, percent
+from metrics.scores.actions import declare_sampling
 from metrics.scores.combining import points_of, totals
 from metrics.scores.rates import Evidence, Rate, Scorer
-from metrics.scores.sampling import declare_sampling, sample_of
+from metrics.scores.sampling import sample_of
 from metrics.scores.systems import Ranking, pick_field, rankings, systems
 from metrics.stats.data import ABSENT
 
@@ -53,6 +54,7 @@ def scores(request: ProjectRequest) -> HttpResponse:
         "headline": _headline(labels, passes, mean, shares, ranked),
         "chart": _three_ways(passes) if passes else _three_ways(mean, version.values) if mean else None,
         "share_chart": dot_chart([Dot(str(level), rate.corrected) for level, rate in shares], 0, 1, as_percent=True),
+        "no_shares": judge and all(rate.corrected.value is None for _, rate in shares),
         "rankings": ranked,
         "methods": Sampling.Method.choices,
     }

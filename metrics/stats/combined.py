@@ -25,17 +25,22 @@ class Part:
 
 @dataclass(frozen=True)
 class Combined:
-    """Each array has an entry per item. A score is `known` with a level on each weighted criterion, or a fatal one."""
+    """Each array has an entry per item. A score is `known` with an answer on each criterion that bears on it."""
 
     score: Floats
     fatal: Bools
     known: Bools
 
 
-def combine(parts: Sequence[Part], scored: Sequence[Scored]) -> Combined:
-    """The weighted mean of the points, or 0 where any criterion has a fatal level, even one that weighs nothing."""
+def combine(parts: Sequence[Part], scored: Sequence[Scored], answered: Sequence[Bools] | None = None) -> Combined:
+    """The weighted mean of the points, or 0 where any criterion has a fatal level, even one that weighs nothing.
+
+    A criterion that is `answered` without a level does not apply, and the mean is over the others. A fatal item is
+    known no sooner than any other, or the known ones would be the worse ones.
+    """
     points, is_fatal, given = (np.array(column) for column in zip(*scored, strict=True))
-    fatal = (is_fatal & given).any(axis=0)
-    complete = given[[bool(part.weight or part.fatal.any()) for part in parts]].all(axis=0)
-    score = np.average(points, axis=0, weights=[part.weight for part in parts])
-    return Combined(np.where(complete & ~fatal, score, 0), fatal, complete | fatal)
+    fatal, weights = (is_fatal & given).any(axis=0), np.array([[part.weight] for part in parts]) * given
+    bearing = [bool(part.weight or part.fatal.any()) for part in parts]
+    known = np.array(given if answered is None else answered)[bearing].all(axis=0) & (weights.any(axis=0) | fatal)
+    score = (points * weights).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-12)
+    return Combined(np.where(known & ~fatal, score, 0), fatal, known)

@@ -53,7 +53,7 @@ def stratified(human: Floats, strata: Ints, *, sampled: Bools, groups: Ints) -> 
     sizes, own, seen = np.bincount(strata), strata[sampled], human[sampled]
     labels = np.bincount(own, minlength=len(sizes))
     if not labels.all():
-        return Corrected(Estimate.undefined("one of the strata that the sample was drawn from has no label yet", n=n))
+        return Corrected(Estimate.undefined("people have labelled nothing yet in one of the strata or splits", n=n))
     rates, shares = np.bincount(own, seen) / labels, sizes / len(strata)
     value = min(1.0, float(shares @ rates))
     if too_few_groups(groups[sampled]):

@@ -60,3 +60,9 @@ def for_alt_test(test: AltTest, *, epsilon: float, power: float = POWER) -> int 
         return None
     each = np.maximum(MIN_ITEMS, (spread[ahead] / (epsilon - test.mean[ahead])) ** 2)
     return ceil(len(test.by_item()[0]) * float(np.sort(each / test.n[ahead])[half - 1]) - 1e-9)
+
+
+def is_out_of_reach(test: AltTest, *, epsilon: float) -> bool:
+    """Whether the judge trails too many people by more than ε, beyond what chance could explain."""
+    error = np.sqrt(np.maximum(test.variance / test.n, test.by_group[1]))
+    return bool(np.count_nonzero(test.mean - Z * error < epsilon) < len(test.n) / 2)

@@ -11,30 +11,36 @@ from metrics.stats.data import Estimate, Floats, Ints
 DRAWS = 1000
 
 
-def bradley_terry(first: Ints, second: Ints, won: Floats, groups: Ints) -> list[dict[int, Estimate]]:
+def bradley_terry(
+    first: Ints, second: Ints, won: Floats, groups: Ints, weights: Floats | None = None
+) -> list[dict[int, Estimate]]:
     """Log strengths centred on 0, strongest first, for each set of systems that comparisons link.
 
     Each entry is one comparison of two systems; `won` is the first one's share of it, so a tie is a half.
+    `weights` undo an uneven sample, and only their ratios matter.
     Each system gets half a win and half a loss against an average one, which keeps an unbeaten system finite.
     """
-    first, second, won, groups = (x[first != second] for x in (first, second, won, groups))
+    weights = np.ones(len(won)) if weights is None else weights
+    first, second, won, groups, weights = (x[first != second] for x in (first, second, won, groups, weights))
     if not len(won):
         return []
     size = int(max(first.max(), second.max())) + 1
-    league = connected_components(csr_array((np.ones(len(won)), (first, second)), shape=(size, size)), directed=False)[
-        1
-    ]
+    met = csr_array((np.ones(len(won)), (first, second)), shape=(size, size))
+    _, league = connected_components(met, directed=False)
     leagues = [league[first] == each for each in np.unique(league[first])]
-    return sorted((_rank(first[x], second[x], won[x], groups[x]) for x in leagues), key=len, reverse=True)
+    return sorted((_rank(first[x], second[x], won[x], groups[x], weights[x]) for x in leagues), key=len, reverse=True)
 
 
-def _rank(first: Ints, second: Ints, won: Floats, groups: Ints) -> dict[int, Estimate]:
+def _rank(first: Ints, second: Ints, won: Floats, groups: Ints, weights: Floats) -> dict[int, Estimate]:
     systems = np.union1d(first, second)
-    size, games = len(systems), np.column_stack([systems.searchsorted(first), systems.searchsorted(second), won])
+    size, games = (
+        len(systems),
+        np.column_stack([systems.searchsorted(first), systems.searchsorted(second), won, weights / weights.mean()]),
+    )
     rows, pattern = np.unique(games, axis=0, return_inverse=True)
     a, b, index = rows[:, 0].astype(np.int64), rows[:, 1].astype(np.int64), np.arange(len(rows))
     cells = np.r_[a * size + b, b * size + a], np.r_[index, index]
-    to_wins = csr_array((np.r_[rows[:, 2], 1 - rows[:, 2]], cells), shape=(size**2, len(rows)))
+    to_wins = csr_array((np.r_[rows[:, 2], 1 - rows[:, 2]] * np.tile(rows[:, 3], 2), cells), shape=(size**2, len(rows)))
 
     def statistic(weights: Floats) -> list[Floats]:
         wins = (to_wins @ weights[:, : len(rows)].T).T.reshape(-1, size, size)

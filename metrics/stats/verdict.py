@@ -27,6 +27,9 @@ class Constant:
     passed: bool
     sweep: dict[float, Outcome]  # at each ε, the outcome for whichever level does best there
 
+    def rivals(self, advantage: Estimate) -> bool:
+        return self.advantage_probability > (advantage.value or 0) - 1e-9
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -93,7 +96,9 @@ def decide(contests: Contests, judge: Ints, *, epsilon: float, least: int = MIN_
         reason = "It passes only if the items are taken as independent, but they come in groups."
     else:
         conclusion, reason = "can_stand_in", f"It is shown to do as well as {wins}."
-    if conclusion == "not_proven" and not constant.passed:
+    advantage = test.advantage()
+    # More labels would carry a constant judge that is no worse over the line too.
+    if conclusion == "not_proven" and not constant.passed and not constant.rivals(advantage):
         more = more_items(contests, judge, epsilon=epsilon)
         if more and more <= WITHIN_REACH:
             conclusion = "not_enough_evidence"
@@ -101,7 +106,7 @@ def decide(contests: Contests, judge: Ints, *, epsilon: float, least: int = MIN_
     return Verdict(
         conclusion,
         reason,
-        test.advantage(),
+        advantage,
         lacking,
         about(more),
         outcome,

@@ -46,6 +46,7 @@ def test_summevals_pooled_row(studies, db):
     expected = json.loads((folder / "expected.json").read_text())
     found = {judge.rater.name: judge for judge in across_criteria(project, None, expected["epsilon"])[0]}
     assert found.keys() == expected["all_criteria_pooled"].keys()
+    assert all(constant_passes for *_, constant_passes in found["mistral-v03"].joint)
     for name, wanted in expected["all_criteria_pooled"].items():
         judge = found[name]
         figures = [wanted[figure] for figure in ["winning_rate", "advantage_probability", "passed"]]

@@ -2,11 +2,13 @@ import re
 
 import pytest
 
+from annotation.items.search import ItemFilter
 from annotation.models import Annotation, Round
-from annotation.rounds.drawing import Strata, by_field, draw_at_random, draw_by_hand
+from annotation.rounds.drawing import Strata, by_field, draw_at_random, draw_by_hand, undrawn_items
 from annotation.rounds.opening import Terms, open_round
 from annotation.rubrics.queries import current_criteria
 from metrics.planning.drawing import draw_unlabelled
+from tests.support.labelling import Annotator
 from tests.support.making import load, make_project
 from tests.support.samples import PAIRWISE, json_lines, labels_file
 from tests.support.statistics import pass_labels_to_a_tuned_judge, text
@@ -25,15 +27,15 @@ def judged(project):
     return project
 
 
-def label(project, draw, name="Gold"):
-    """One person gives each drawn item its true level."""
+def label(project, draw, name="Gold", answered=None):
+    """One person gives each drawn item, or so many of them, its true level."""
     round = open_round(project=project, name=name, draw=draw, terms=Terms(overlap=1), actor=None)
     rater, version = project.raters.get_or_create(name="a", kind="human")[0], current_criteria(project)[0]
     Annotation.objects.bulk_create(
         Annotation(
             item=x, version=version, rater=rater, batch=round.batch, state="scored", level=int(TRUTH[int(x.key[1:])])
         )
-        for x in project.items.filter(pk__in=draw.items)
+        for x in project.items.filter(pk__in=draw.items[:answered])
     )
     Round.objects.filter(pk=round.pk).update(done=round.size)
 
@@ -95,7 +97,7 @@ def test_a_hand_picked_round_is_refused_and_does_not_skew_a_later_random_one(jud
     [
         ("random", range(40), [50, 50, 75]),
         ("verdict", [*range(40), *range(43, 400, 4)], [50, 50, 75]),
-        ("class", [*range(40), *range(42, 200, 4), *range(43, 200, 4)], [64, None, 75]),  # of the 280 other items
+        ("class", [*range(40), *range(42, 200, 4), *range(43, 200, 4)], [50, None, 75]),
         ("hand", range(40), [None, None, 75]),
     ],
 )
@@ -161,3 +163,63 @@ def test_pairs_rank_their_systems(db, member):
     page = text(member(project, "lead"), "scores", first="left", second="right")
     assert "x ranks first on Winner according to your people" in page
     assert re.search(r"Strength x \d.* y 0\.00 .* z −", page)
+
+
+def passed(round_name):
+    labels = Annotation.objects.filter(batch__name=round_name)
+    return labels.filter(level=2).count() / labels.count()
+
+
+def test_an_item_is_in_a_rounds_sample_only_if_that_round_answered_it(judged, lead):
+    load(judged, labels=labels_file(b="..00" * 100))
+    declare(lead, judged, "hand")
+    label(judged, draw_at_random(judged, 300, seed=1), answered=20)
+    assert re.search(rf"People alone {100 * passed('Gold'):.0f}% \S+ n = 20 ", text(lead, "scores"))
+
+
+@pytest.mark.parametrize(("before", "after"), [(20, 120), (120, 3)])
+def test_picked_items_between_two_random_rounds_skew_neither(judged, lead, before, after):
+    label(judged, draw_at_random(judged, before, seed=1), "Before")
+    left = undrawn_items(judged).values_list("key", flat=True)
+    failing = [key for key in left if int(key[1:]) % 4 == 2]
+    label(judged, draw_by_hand(judged, failing), "Picked")
+    label(judged, draw_at_random(judged, after, seed=1), "After")
+    later = (before * passed("Before") + (400 - before - len(failing)) * passed("After")) / 400
+    assert rates(text(lead, "scores"))[1] == pytest.approx(
+        100 * (later if after > before else passed("Before")), abs=0.5
+    )
+
+
+def test_one_split_stands_for_all_items_only_if_chance_made_the_splits(judged, lead):
+    on_test = ItemFilter(split="test")
+    label(judged, draw_at_random(judged, 60, where=on_test, seed=1))
+    assert rates(text(lead, "scores"))[1] == round(100 * passed("Gold"))
+    judged.items.filter(round_entries=None).update(split="train")
+    assert rates(text(lead, "scores")) == [None, None, 75]
+
+
+def test_fatal_items_are_not_the_only_ones_known_while_a_criterion_is_unlabelled(judged, lead):
+    label(judged, draw_at_random(judged, 100, seed=1))
+    assert "No combined score yet" in text(lead, "scores/combined")
+
+
+def test_a_ranking_weighs_an_enriched_sample_back(db, member):
+    project = make_project(rubric=PAIRWISE)
+    rows = ({"id": f"q{n}", "old": n, "new": "text", "left": "x", "right": "y", "rare": n < 40} for n in range(400))
+    load(project, items=json_lines(rows), metadata="left,right,rare")
+    draw = draw_at_random(project, 80, strata=by_field(project, "rare", equal=True), seed=1)
+    open_round(project=project, name="Gold", draw=draw, terms=Terms(overlap=1), actor=None)
+    a = Annotator(member(project, "annotator")).open()
+    while a.item:
+        number = int(a.item[1:])
+        a.answer(int((number < 40 or number % 5 == 0) != ("A text" in a.says)))
+    assert Annotation.objects.filter(level=1).count() > 40
+    assert "x ranks first" in text(member(project, "lead"), "scores", first="left", second="right")
+
+
+def test_the_verdict_says_when_its_items_were_picked_or_epsilon_moved(judged, lead):
+    label(judged, draw_at_random(judged, 40, seed=1))
+    assert lead.get("/p/desk/report.json").json()["caveats"] == []
+    label(judged, draw_by_hand(judged, [undrawn_items(judged).first().key]), "Picked")
+    lead.post("/p/desk/settings/", {"expertise": "experts"})
+    assert re.search("items of Picked are not a plain random sample.*not fixed beforehand", text(lead, "report"))

@@ -172,6 +172,13 @@ def test_the_plans_button_opens_that_round_on_test_items_for_a_tuned_judge(tuned
     assert "Cannot draw 5,000 items" in lead.post("/p/desk/plan/open/", form | {"size": 5000}).text
 
 
+@pytest.mark.parametrize(("repeats", "says"), [(3, "may be chance"), (60, "More labels would not prove this judge")])
+def test_a_judge_is_called_out_of_reach_only_when_chance_cannot_explain_it(repeats, says, project, lead):
+    people = dict.fromkeys("abc", "0120120120" * repeats)
+    load(project, labels=labels_file(**people, judge="0120120111" * repeats))
+    assert says in text(lead, "plan")
+
+
 def test_the_raters_page_names_a_harsh_person_and_one_who_drifted(project, lead):
     said = simulated("abcdef", 200, skill=0.9)
     load(project, labels=labels_file(**said))

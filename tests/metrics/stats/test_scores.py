@@ -55,8 +55,15 @@ def test_a_fatal_level_fails_the_item_whatever_the_rest_says():
     found = combine(
         [safety, style], [safety.of(np.array([0, 1, 0, 1, ABSENT])), style.of(np.array([2, 1, FAILED, ABSENT, 2]))]
     )
-    assert found.score[found.known].tolist() == [0, 0.5, 0]
-    assert (found.known.tolist(), found.fatal.sum()) == ([True, True, True, False, False], 2)
+    assert found.score[found.known].tolist() == [0, 0.5]
+    assert (found.known.tolist(), found.fatal.sum()) == ([True, True, False, False, False], 2)
+
+
+def test_a_criterion_that_does_not_apply_leaves_the_mean_to_the_others():
+    part, answered = Part(np.array([0, 0.5, 1]), np.zeros(3, dtype=bool), weight=1), np.ones(3, dtype=bool)
+    scored = [part.of(np.array([2, 2, ABSENT])), part.of(np.array([1, ABSENT, ABSENT]))]
+    found = combine([part, part], scored, [answered, answered])
+    assert (found.score.tolist(), found.known.tolist()) == ([0.75, 1, 0], [True, True, False])
 
 
 def test_textbook_strengths(textbook):
