@@ -8,6 +8,7 @@ from django.db import connection
 from django.db.models import Model
 
 T = TypeVar("T")
+WORTH_ANALYSING = 500  # rows
 
 
 def chunks(things: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -25,5 +26,8 @@ def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Seque
             with cursor.copy(f"COPY {target} FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row(row)
+            if cursor.rowcount >= WORTH_ANALYSING:
+                # Until it next looks by itself, the planner takes the table to be small, and reads all of it.
+                cursor.execute(f"ANALYZE (SKIP_LOCKED) {quote(model._meta.db_table)}")
         else:
             cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", iter(rows))  # type: ignore[arg-type]

@@ -34,6 +34,10 @@ PAGES = {
     "New calibration round": "calibration/new/",
     "What causes the disagreement": "disagreements/summary/",
     "Verdict": "report/",
+    "Agreement": "agreement/",
+    "Scores": "scores/",
+    "Plan more labels": "plan/",
+    "Raters": "raters/",
 }
 LATENCY, CONCURRENCY, JUDGED_ITEMS = 0.2, 64, 2000
 

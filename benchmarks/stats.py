@@ -94,6 +94,13 @@ def measure_alt_test(studies):
             found += zip(board.winning_rates(epsilon), board.advantage_probabilities(), strict=True)
         return found
 
+    def one_by_one():
+        shared = [(Contests(afresh(ratings)), judges, epsilon) for _, ratings, judges, epsilon in criteria]
+        boards = [
+            (Scoreboard.of(contests, [judge]), epsilon) for contests, judges, epsilon in shared for judge in judges
+        ]
+        return [(board.winning_rates(epsilon)[0], board.advantage_probabilities()[0]) for board, epsilon in boards]
+
     def usual():
         return [
             looped_alt_test(said["human"], judge, epsilon, ratings.scale.ordered)
@@ -103,6 +110,8 @@ def measure_alt_test(studies):
 
     assert np.allclose(ours(), usual())
     compare(f"Alt-Test, the studies' {len(ours())} pairs of judge and criterion", ours, usual)
+    assert np.allclose(one_by_one(), usual())
+    compare("The same, one judge at a time", one_by_one, usual)
 
 
 def measure_alpha(items):

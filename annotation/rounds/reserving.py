@@ -103,7 +103,7 @@ def _still_held(seat: Seat, user: User) -> Assignment | None:
 
 
 def _reserve_in(seat: Seat, user: User) -> Assignment | None:
-    entry = _choose(seat, _open_to(seat, user))
+    entry = _choose(seat, user)
     if entry is None:
         return None
     new = Assignment(seat=seat, criterion_id=entry.criterion_id, rubric=seat.round.project.rubric)
@@ -120,22 +120,27 @@ def _reserve_in(seat: Seat, user: User) -> Assignment | None:
     return new
 
 
-def _choose(seat: Seat, wanted: QuerySet[RoundItem]) -> RoundItem | None:
-    free = wanted.filter(free__gt=0).order_by("pk").values_list("pk", "criterion_id", "item_id", "tie_break")
+def _choose(seat: Seat, user: User) -> RoundItem | None:
+    def free_from(start: int) -> list[tuple[int, int | None, int, bool]]:
+        free = _open_to(seat, user, start=start).filter(free__gt=0).order_by("pk")
+        return list(free.values_list("pk", "criterion_id", "item_id", "tie_break")[:WINDOW])
+
     # An item that this person has passed comes free again when someone skips it, or disagrees on it.
-    window = list(free.filter(pk__gte=seat.reached)[:WINDOW]) or list(free[:WINDOW])
+    window = free_from(seat.reached) or free_from(0)
     if not window:
-        return _take_back_lapsed(seat, wanted)
+        return _take_back_lapsed(seat, _open_to(seat, user))
     seat.reached = window[0][0]
     seat.save(update_fields=["reached"])
     pk, criterion, item, tie_break = random.choice([row for row in window if row[1] == window[0][1]])
     return RoundItem(pk=pk, criterion_id=criterion, item_id=item, tie_break=tie_break)
 
 
-def _open_to(seat: Seat, user: User | int | None) -> QuerySet[RoundItem]:
+def _open_to(seat: Seat, user: User | int | None, *, start: int = 0) -> QuerySet[RoundItem]:
     """The entries that this person has neither taken nor skipped and, in a gold-set round, has seen no label on."""
-    taken = Assignment.objects.filter(entry=OuterRef("pk"), seat=seat)
-    entries = RoundItem.objects.filter(~Exists(taken), round=seat.round_id)
+    taken = Assignment.objects.filter(
+        entry=OuterRef("pk"), seat=seat, entry__gte=start
+    )  # PostgreSQL would not infer it.
+    entries = RoundItem.objects.filter(~Exists(taken), round=seat.round_id, pk__gte=start)
     if seat.round.standing != Standing.BLIND:
         return entries
     return entries.filter(~Exists(Sighting.objects.filter(user=user, item=OuterRef("item"))))

@@ -97,6 +97,11 @@ def test_drafts_going_back_flags_and_the_break_all_work_by_keyboard(new_page, in
     expect(saved).to_have_text("Draft saved")
     expect(page.locator("#problem")).to_be_hidden()
 
+    press(elsewhere, "ArrowLeft")  # Its count of edits is behind the other browser's.
+    expect(elsewhere.locator("#saved")).to_have_text("Draft saved")
+    elsewhere.reload()
+    expect(elsewhere.get_by_label("Incomplete")).to_be_checked()
+
     answer(page, "2", "f", *"Odd.", "Enter")
     answer(page, "b")
     expect(page.get_by_text("You are changing an earlier answer")).to_be_visible()
