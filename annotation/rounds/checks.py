@@ -26,7 +26,7 @@ def gold_for_checks(round: Round, criteria: Sequence[CriterionVersion]) -> Query
 
 def plan_checks(seat: Seat) -> int:
     """As many as there are gold items that this person has never met."""
-    return _unspent(seat, None).count() if seat.round.check_every else 0
+    return _unspent(seat).count() if seat.round.check_every else 0
 
 
 def checks_among(seat: Seat, answers: int) -> int:
@@ -38,16 +38,16 @@ def checks_among(seat: Seat, answers: int) -> int:
     return min(seat.checks_planned, runs + (place < rest))
 
 
-def due_check(seat: Seat, criterion: int | None) -> Item | None:
+def due_check(seat: Seat) -> Item | None:
     """The gold item to give next, if it is time for one."""
     if seat.checks_done >= checks_among(seat, seat.done + 1):
         return None
-    return _unspent(seat, criterion).order_by("?").first()
+    return _unspent(seat).order_by("?").first()
 
 
-def _unspent(seat: Seat, criterion: int | None) -> QuerySet[Item]:
+def _unspent(seat: Seat) -> QuerySet[Item]:
     """An item that came a second time would give itself away."""
-    criteria = criteria_in(seat.round, current_criteria(seat.round.project), criterion)
+    criteria = criteria_in(seat.round, current_criteria(seat.round.project))
     had = Assignment.objects.filter(item=OuterRef("pk"), seat__rater=seat.rater_id)
     seen = Sighting.objects.filter(item=OuterRef("pk"), user=seat.rater.user_id)
     return gold_for_checks(seat.round, criteria).filter(~Exists(had), ~Exists(seen))

@@ -103,6 +103,8 @@ def _check_terms(project: Project, terms: Terms) -> None:
         raise Refusal("The share of items and the pass mark are percentages, from 1 to 100.")
     if terms.check_every and not 2 <= terms.check_every <= 1000:
         raise Refusal("A hidden check can come once in every 2 to 1,000 items.")
+    if terms.check_every and terms.one_at_a_time:
+        raise Refusal("With one criterion at a time, a hidden check would be the item that comes only once. Drop one.")
     if terms.policy != Round.Policy.LEAD and terms.overlap < 2:
         raise Refusal("With one person per item nobody can disagree, so leave disagreements to a lead.")
     if terms.policy != Round.Policy.LEAD and terms.purpose != Round.Purpose.GOLD:

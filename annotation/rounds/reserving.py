@@ -107,7 +107,7 @@ def _reserve_in(seat: Seat, user: User) -> Assignment | None:
     if entry is None:
         return None
     new = Assignment(seat=seat, criterion_id=entry.criterion_id, rubric=seat.round.project.rubric)
-    if gold := due_check(seat, entry.criterion_id):
+    if gold := due_check(seat):
         new.item, new.standing = gold, Standing.CHECK
     else:
         RoundItem.objects.filter(pk=entry.pk).update(free=F("free") - 1)

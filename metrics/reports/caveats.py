@@ -3,6 +3,7 @@
 from django.db.models import Min
 from django.utils.text import get_text_list
 
+from annotation.errors import quoted
 from annotation.models import Project
 from metrics.scores.sampling import uneven_sources
 
@@ -10,8 +11,9 @@ from metrics.scores.sampling import uneven_sources
 def caveats(project: Project) -> list[str]:
     found = []
     if names := uneven_sources(project):
+        sources = get_text_list([quoted(name) for name in names], "and")
         found.append(
-            f"The items of {get_text_list(names, 'and')} are not a plain random sample. Verdicts, and every figure on "
+            f"The items of {sources} are not a plain random sample. Verdicts, and every figure on "
             "a judge, hold for the labelled items only: on others it may do better or worse."
         )
     first = project.criteria.aggregate(first=Min("first_compared_at"))["first"]

@@ -55,7 +55,8 @@ def as_words(estimate: Estimate) -> str:
 def figure(estimate: Estimate, as_percent: bool = False) -> SafeString:
     """The value, with its interval and n, or why there is none."""
     return format_html(
-        '<span class="figure"><b>{}</b> <small>{}</small> <small>n&nbsp;=&nbsp;{}</small></span>',
+        '<span class="figure{}"><b>{}</b> <small>{}</small> <small>n&nbsp;=&nbsp;{}</small></span>',
+        " explained" if estimate.low is None else "",
         "Undefined" if estimate.value is None else (percent if as_percent else number)(estimate.value),
         interval(estimate, as_percent),
         f"{estimate.n:,}",

@@ -81,6 +81,7 @@ def test_items_ticked_in_the_browser_make_a_round_by_hand(project, lead):
         ({"method": "hand", "ids": "q1\nq99"}, "no item with the id “q99”"),
         ({"method": "stratified", "strata": "field answer"}, "fall into 40 strata"),
         ({"check_every": 5}, "Hidden checks need gold answers"),
+        ({"check_every": 5, "one_at_a_time": 1}, "the item that comes only once"),
         ({"overlap": 1, "policy": "majority"}, "nobody can disagree"),
         ({"purpose": "review", "policy": "majority"}, "only a gold-set round can let one stand"),
     ],

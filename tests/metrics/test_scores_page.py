@@ -222,4 +222,4 @@ def test_the_verdict_says_when_its_items_were_picked_or_epsilon_moved(judged, le
     assert lead.get("/p/desk/report.json").json()["caveats"] == []
     label(judged, draw_by_hand(judged, [undrawn_items(judged).first().key]), "Picked")
     lead.post("/p/desk/settings/", {"expertise": "experts"})
-    assert re.search("items of Picked are not a plain random sample.*not fixed beforehand", text(lead, "report"))
+    assert re.search("items of “Picked” are not a plain random sample.*not fixed beforehand", text(lead, "report"))
