@@ -22,7 +22,8 @@ def measured(project: Project, labels: Labels, judge: JudgeLabels, viewer: User 
     """Notes that the comparison was made, and logs it as a look if the judge is tuned."""
     tuned = judge.rater.pk in tuned_raters(project, labels.version)
     said = np.where(labels.items.in_test, judge.labels, ABSENT) if tuned else judge.labels
-    if ((said != ABSENT) & ((labels.ratings.per_item > 0) | (labels.reference() >= 0))).any():
+    tried = said != ABSENT
+    if labels.ratings.per_item[tried].any() or (labels.reference()[tried] >= 0).any():
         note_comparison([labels.version])
         if tuned:
             _log_look(project, judge.rater, viewer)

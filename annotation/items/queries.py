@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 
 from annotation.errors import Refusal, quoted
-from annotation.models import CriterionVersion, Item, Project
+from annotation.models import CriterionVersion, Flag, Item, Project
 
 
 def shown_fields(project: Project) -> list[str]:
@@ -13,6 +13,11 @@ def shown_fields(project: Project) -> list[str]:
 def items_with_text(project: Project) -> QuerySet[Item]:
     """The items that have something to show to a rater. Those that came from a file of labels alone do not."""
     return project.items.filter(has_text=True)
+
+
+def count_flagged(project: Project) -> int:
+    """The items with a flag that no lead has dealt with."""
+    return Flag.objects.filter(item__project=project, resolved_by=None).values("item").distinct().count()
 
 
 def check_ready_to_rate(project: Project, criteria: Sequence[CriterionVersion]) -> None:

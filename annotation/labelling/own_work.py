@@ -22,7 +22,6 @@ def own_work(request: ProjectRequest) -> HttpResponse:
     mine = Assignment.objects.filter(seat__in=seats).exclude(state=Assignment.State.HELD)
     page = Paginator(mine.select_related("item").order_by("-pk"), 25).get_page(request.GET.get("page"))
     items, fields = [assignment.item_id for assignment in page], shown_fields(project)
-    rubrics = {number: criteria_at(project, number) for number in {assignment.rubric for assignment in page}}
     flags = set(Flag.objects.filter(seat__in=seats, item__in=items).values_list("seat", "item"))
     labels: dict[tuple[int, int], dict[int, Annotation]] = defaultdict(dict)
     for label in Annotation.objects.filter(item__in=items, rater__user=request.user, replaced=False):
@@ -30,7 +29,7 @@ def own_work(request: ProjectRequest) -> HttpResponse:
     rows = []
     for assignment in page:
         seat = seats[assignment.seat_id]
-        criteria = criteria_in(seat.round, rubrics[assignment.rubric], assignment.criterion_id)
+        criteria = criteria_in(seat.round, criteria_at(project, assignment.rubric), assignment.criterion_id)
         sheet, given = Sheet(criteria, swap=assignment.swapped), labels[seat.round.batch_id, assignment.item_id]
         parts = sheet.parts(assignment.item, fields)
         rows.append(
@@ -40,7 +39,7 @@ def own_work(request: ProjectRequest) -> HttpResponse:
                 "excerpt": parts[-2 if sheet.pair else -1].excerpt if parts else "",
                 "answers": [(x.name, sheet.in_words(x, given[x.pk].level)) for x in criteria if x.pk in given],
                 "flagged": (seat.pk, assignment.item_id) in flags,
-                "open": seat.active and not seat.round.is_closed and not seat.sees_results,
+                "open": seat.may_change_answers,
             }
         )
     context = {"seats": [(seat, own_progress(seat)) for seat in seats.values()], "page": page, "rows": rows}

@@ -29,19 +29,20 @@ def label(request: ProjectRequest) -> HttpResponse:
     project, user = request.project, request.user
     if request.method != "POST":
         return _show(request, actions.next_item(project=project, user=user))
-    typed, notice = dict(request.POST.lists()), ""
+    typed = dict(request.POST.lists())
+    sent, notice = _sent(typed), ""
     try:
         if "skip" in typed:
-            upcoming = actions.skip(project=project, user=user, sent=_sent(typed))
+            upcoming = actions.skip(project=project, user=user, sent=sent)
         else:
             upcoming = actions.submit(
-                project=project, user=user, sent=_sent(typed), answer=lambda sheet: read_answers(sheet, typed)
+                project=project, user=user, sent=sent, answer=lambda sheet: read_answers(sheet, typed)
             )
     except actions.Withdrawn as refusal:
         upcoming, notice = actions.next_item(project=project, user=user), str(refusal)
     except Refusal as refusal:
         return HttpResponse(str(refusal), content_type=TEXT, status=422)
-    if not notice and 0 < _sent(typed).rubric < project.rubric:
+    if not notice and 0 < sent.rubric < project.rubric:
         notice = "The lead has changed the rubric. Your last answer stands under the version that you gave it in."
     return _show(request, upcoming, notice=notice)
 
@@ -68,9 +69,7 @@ def draft(request: ProjectRequest) -> HttpResponse:
 def back(request: ProjectRequest) -> HttpResponse:
     """An earlier answer, to change it: the one named `to`, or the last one `before` the given one."""
     project, user = request.project, request.user
-    seats = [
-        seat for seat in own_seats(project, user) if seat.active and not (seat.round.is_closed or seat.sees_results)
-    ]
+    seats = [seat for seat in own_seats(project, user) if seat.may_change_answers]
     done = Assignment.objects.filter(seat__in=seats, state=State.DONE).select_related("item", "seat__round__batch")
     to, before = (whole_number(request.GET.get(name)) for name in ("to", "before"))
     wanted = done.filter(pk=to) if to else done.filter(pk__lt=before) if before else done

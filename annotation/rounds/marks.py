@@ -22,6 +22,10 @@ class Mark:
     def reaches(self, pass_mark: int) -> bool:
         return self.asked > 0 and self.percent >= pass_mark
 
+    def calls_for_briefing(self, round: Round) -> bool:
+        """One or two checks say too little."""
+        return bool(round.check_every) and self.items >= FEWEST_CHECKS and not self.reaches(round.pass_mark)
+
 
 def marks(round: Round) -> dict[int, Mark]:
     """By rater id: on a calibration round's pre-graded items, or on hidden checks since the last briefing."""
@@ -41,12 +45,10 @@ def marks(round: Round) -> dict[int, Mark]:
 
 
 def below_the_mark(round: Round) -> dict[int, Mark]:
-    """Who needs a briefing. One or two checks say too little."""
+    """Who needs a briefing."""
     if not round.check_every:
         return {}
-    return {
-        x: mark for x, mark in marks(round).items() if mark.items >= FEWEST_CHECKS and not mark.reaches(round.pass_mark)
-    }
+    return {rater: mark for rater, mark in marks(round).items() if mark.calls_for_briefing(round)}
 
 
 def has_qualified(seat: Seat) -> bool:

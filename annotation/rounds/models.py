@@ -119,6 +119,10 @@ class Seat(models.Model):
         """Someone who is late to a calibration round stays blind until they have finished it."""
         return bool(self.round.revealed_at) and (self.finished or self.round.is_closed)
 
+    @property
+    def may_change_answers(self) -> bool:
+        return self.active and not (self.round.is_closed or self.sees_results)
+
 
 class Assignment(models.Model):
     """A timed reservation of an item for one person, and what became of it."""

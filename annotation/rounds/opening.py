@@ -8,7 +8,7 @@ from django.db import transaction
 from annotation.bulk import insert_rows
 from annotation.errors import Refusal, counted, quoted
 from annotation.items.queries import check_ready_to_rate
-from annotation.models import Batch, CriterionVersion, Project, Round, RoundItem, User
+from annotation.models import Batch, CriterionVersion, Project, Round, RoundItem, Seat, User
 from annotation.projects.access import labellers
 from annotation.projects.writing import lock, log
 from annotation.rounds.checks import gold_for_checks
@@ -72,8 +72,7 @@ def open_round(*, project: Project, name: str, draw: Draw, terms: Terms, actor: 
     )
     insert_rows(RoundItem, ("round_id", "criterion_id", "item_id", "free", "shared"), rows)
     seats = [take_seat(opened, person) for person in terms.people or labellers(project, with_leads=False)]
-    possible = any(seat.checks_planned for seat in seats) if seats else gold_for_checks(opened, criteria).exists()
-    if terms.check_every and not possible:
+    if terms.check_every and not _can_check(opened, seats, criteria):
         raise Refusal(
             "Hidden checks need gold answers on items that are in no open round and that these people have never met, "
             "or they would know them. Grade some fresh items first."
@@ -86,6 +85,10 @@ def unused_name(project: Project, stem: str, *, numbered: bool = True) -> str:
     taken = set(project.rounds.values_list("batch__name", flat=True))
     names = (f"{stem} {n}" if numbered else f"{stem} ({n})" if n > 1 else stem for n in range(1, len(taken) + 2))
     return next(name for name in names if name not in taken)
+
+
+def _can_check(round: Round, seats: Sequence[Seat], criteria: Sequence[CriterionVersion]) -> bool:
+    return any(seat.checks_planned for seat in seats) if seats else gold_for_checks(round, criteria).exists()
 
 
 def _criteria(project: Project, terms: Terms) -> Sequence[CriterionVersion]:

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Avg, Count, Max, Q
 
 from annotation.models import Assignment, Round, Seat
-from annotation.rounds.marks import Mark, below_the_mark, has_qualified, marks
+from annotation.rounds.marks import Mark, has_qualified, marks
 from annotation.rounds.reserving import still_open_to
 
 State = Assignment.State
@@ -20,12 +20,15 @@ class Person:
     seat: Seat
     left: int  # their share of the answers that are still needed
     mark: Mark | None
-    needs_briefing: bool
     locked_out: bool  # by the pass mark
     pace: float | None = None  # mean active seconds an answer
     last_answer: datetime | None = None
     held: int = 0
     skipped: int = 0
+
+    @property
+    def needs_briefing(self) -> bool:
+        return self.mark is not None and self.mark.calls_for_briefing(self.seat.round)
 
     @property
     def minutes_left(self) -> int | None:
@@ -48,13 +51,12 @@ def people_in(round: Round) -> list[Person]:
     locked_out = {seat.pk for seat in seats if not (seat.admitted or has_qualified(seat))}
     working = [seat for seat in seats if seat.active and seat.pk not in locked_out]
     shares = _shares(round, {seat.pk: _room(seat) + figures.get(seat.pk, {}).get("held", 0) for seat in working})
-    scored, below = marks(round), below_the_mark(round)
+    scored = marks(round)
     return [
         Person(
             seat,
             left=shares.get(seat.pk, 0),
             mark=scored.get(seat.rater_id),
-            needs_briefing=seat.rater_id in below,
             locked_out=seat.pk in locked_out,
             **figures.get(seat.pk, {}),
         )

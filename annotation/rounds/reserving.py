@@ -7,7 +7,8 @@ from zoneinfo import ZoneInfo
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
-from annotation.models import Assignment, Project, Role, Round, RoundItem, Seat, Sighting, Standing, User
+from annotation.models import Assignment, Project, Round, RoundItem, Seat, Sighting, Standing, User
+from annotation.projects.access import labellers
 from annotation.rounds.checks import due_check
 from annotation.rounds.marks import has_qualified
 from annotation.rounds.models import MAY_HAND_OUT
@@ -81,7 +82,7 @@ def still_open_to(seat: Seat, *, at_most: int) -> int:
 
 def _is_annotator(project: Project, user: User) -> bool:
     """A lead who pre-grades a calibration round takes part in it only if they say so."""
-    return project.memberships.filter(user=user, role=Role.ANNOTATOR).exists()
+    return labellers(project, with_leads=False).filter(pk=user.pk).exists()
 
 
 def _admit(seat: Seat) -> bool:
@@ -112,12 +113,15 @@ def _reserve_in(seat: Seat, user: User) -> Assignment | None:
     else:
         RoundItem.objects.filter(pk=entry.pk).update(free=F("free") - 1)
         new.entry, new.item_id, new.standing = entry, entry.item_id, seat.round.standing
-        taken = entry.assignments.filter(standing=Standing.TIE_BREAK).exclude(state=State.SKIPPED)
-        if entry.tie_break and not taken.exists():
+        if entry.tie_break and not _has_tie_breaker(entry):
             new.standing = Standing.TIE_BREAK
     new.swapped, new.held_until = random.random() < 0.5, timezone.now() + HOLD
     new.save()
     return new
+
+
+def _has_tie_breaker(entry: RoundItem) -> bool:
+    return entry.assignments.filter(standing=Standing.TIE_BREAK).exclude(state=State.SKIPPED).exists()
 
 
 def _choose(seat: Seat, user: User) -> RoundItem | None:
@@ -137,9 +141,8 @@ def _choose(seat: Seat, user: User) -> RoundItem | None:
 
 def _open_to(seat: Seat, user: User | int | None, *, start: int = 0) -> QuerySet[RoundItem]:
     """The entries that this person has neither taken nor skipped and, in a gold-set round, has seen no label on."""
-    taken = Assignment.objects.filter(
-        entry=OuterRef("pk"), seat=seat, entry__gte=start
-    )  # PostgreSQL would not infer it.
+    # PostgreSQL would not carry the bound on the entries over to their assignments by itself.
+    taken = Assignment.objects.filter(entry=OuterRef("pk"), seat=seat, entry__gte=start)
     entries = RoundItem.objects.filter(~Exists(taken), round=seat.round_id, pk__gte=start)
     if seat.round.standing != Standing.BLIND:
         return entries

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from annotation.items.presentation import present
-from annotation.items.queries import shown_fields
+from annotation.items.queries import count_flagged, shown_fields
 from annotation.labels.viewing import COUNTING, unseal, view_labels
 from annotation.models import Annotation, Flag, Rater, Standing
 from annotation.projects.access import LEADS, READERS, ProjectRequest, project_page
@@ -59,7 +59,7 @@ def queue(request: ProjectRequest) -> HttpResponse:
         "form": form,
         "filters": filters,
         "narrowed": any(form.cleaned_data.values()),
-        "flag_count": Flag.objects.filter(item__project=project, resolved_by=None).values("item").distinct().count(),
+        "flag_count": count_flagged(project),
         "anonymous": "anonymous" in request.GET,
     }
     return render(request, "disagreements/queue.html", context)

@@ -10,7 +10,8 @@ from django.urls import reverse
 from django.utils.text import get_text_list
 
 from annotation.errors import counted
-from annotation.models import Annotation, Flag, Project, Rater, Role, Round
+from annotation.items.queries import count_flagged
+from annotation.models import Annotation, Project, Rater, Role, Round
 from annotation.projects.access import MEMBERS, ProjectRequest, project_page
 from annotation.rounds.marks import below_the_mark
 from annotation.rounds.relabelling import outdated_criteria
@@ -44,7 +45,7 @@ def overview(request: ProjectRequest) -> HttpResponse:
 
 def _alerts(project: Project) -> Iterator[tuple[str, str, str]]:
     """What waits for a lead, each with the text and the address of a link."""
-    if flagged := Flag.objects.filter(item__project=project, resolved_by=None).values("item").distinct().count():
+    if flagged := count_flagged(project):
         url = reverse("disagreements", args=[project.slug], query={"flagged": 1})
         yield f"Annotators have flagged {counted(flagged, 'item')}.", "Look at them", url
     for round in project.rounds.exclude(state=Round.State.CLOSED).select_related("batch"):

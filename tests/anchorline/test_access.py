@@ -15,6 +15,7 @@ from judges.runs.actions import start_run
 from judges.versions.actions import save_judge
 from judges.versions.schema import JudgeSpec
 from tests.support.making import load, make_project, start_round
+from tests.support.routes import route_names
 from tests.support.samples import RUBRIC, answer_form, items_file, json_lines
 
 ADMIN = {"admin"}
@@ -100,10 +101,7 @@ def site(db, member, model):
 
 
 def test_every_route_is_in_the_table():
-    def names(patterns):
-        return {name for p in patterns for name in (names(p.url_patterns) if hasattr(p, "url_patterns") else [p.name])}
-
-    assert names(get_resolver().url_patterns) == TABLE.keys()
+    assert route_names() == TABLE.keys()
 
 
 def test_each_route_admits_exactly_those_in_the_table_and_shows_text_as_text(site):

@@ -3,19 +3,16 @@
 from urllib.parse import urlsplit
 
 from axe_playwright_python.sync_playwright import Axe
-from django.urls import get_resolver, resolve
+from django.urls import resolve
 
 from tests.support.browsing import click, press
+from tests.support.routes import route_names
 
 NOT_PAGES = {
     *["healthz", "logout", "download", "report-json", "rubric-download", "disagreement-next", "round-agreement"],
     *["label-draft", "label-skipped", "relabel", "unseal", "member", "withdraw", "round-change", "seat-change"],
     *["calibration-comment", "run-start", "run-stop", "plan-open", "scores-sampling"],
 }
-
-
-def route_names(patterns):
-    return {x for p in patterns for x in (route_names(p.url_patterns) if hasattr(p, "url_patterns") else [p.name])}
 
 
 def test_no_page_has_a_serious_fault_in_light_or_dark_or_spills_over_at_phone_width(new_page, installation):
@@ -53,7 +50,7 @@ def test_no_page_has_a_serious_fault_in_light_or_dark_or_spills_over_at_phone_wi
             assert page.goto(url).ok, url
             check()
             waiting += page.eval_on_selector_all(":not(svg) > a[href]", "links => links.map(link => link.href)")
-    assert route_names(get_resolver().url_patterns) - seen == NOT_PAGES
+    assert route_names() - seen == NOT_PAGES
 
     page.goto(f"{server.url}/p/demo/rubric/edit/")
     page.get_by_label("Anchor").first.fill("Untrue.")

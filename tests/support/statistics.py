@@ -1,12 +1,10 @@
 """For the tests of the statistics pages."""
 
-import html
-import re
-
 from annotation.models import Annotation
 from judges.connections.actions import save_connection
 from judges.versions.actions import save_judge
 from judges.versions.schema import JudgeSpec
+from tests.support.labelling import words
 from tests.support.making import report
 
 
@@ -14,7 +12,7 @@ def text(client, path, **query):
     """The words of a page, which may be named by its place in the project."""
     response = client.get(path if path.startswith("/") else f"/p/desk/{path}/", query or None)
     assert response.status_code == 200, response.text
-    return " ".join(html.unescape(re.sub("<[^>]+>", " ", response.text)).split())
+    return words(response.text)
 
 
 def pass_labels_to_a_tuned_judge(project):
