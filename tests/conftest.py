@@ -17,6 +17,9 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "studies" in item.fixturenames:
             item.add_marker("studies")
+        uses_database = {"_django_db_helper", "installation"} & set(item.fixturenames)
+        if uses_database and "new_page" not in item.fixturenames and not item.get_closest_marker("once"):
+            item.add_marker("database")
 
 
 @pytest.hookimpl(wrapper=True)

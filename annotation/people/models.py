@@ -5,6 +5,9 @@ from django.db import models
 class User(AbstractUser):
     """An account. `is_superuser` marks a site administrator, who is a lead of every project."""
 
+    # Who this is at the OpenID provider: its issuer, a space, and its subject. A name or an address can change hands.
+    identity = models.CharField(max_length=800, null=True, unique=True)  # noqa: DJ001
+
 
 class Role(models.TextChoices):
     ANNOTATOR = "annotator"

@@ -1,4 +1,7 @@
+from typing import Any, NoReturn
+
 from django.db import models
+from django.utils import timezone
 
 # The Alt-Test's handicap ε, by who the raters are.
 EPSILON = {"crowd": 0.1, "skilled": 0.15, "experts": 0.2}
@@ -26,11 +29,26 @@ class Project(models.Model):
         return EPSILON[self.expertise]
 
 
-class Event(models.Model):
-    """A line of a project's log. With no actor, it came from the command line."""
+def _refuse(*args: Any, **kwargs: Any) -> NoReturn:
+    raise TypeError("The log is only ever added to.")
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="events")
+
+class AppendOnly(models.QuerySet):
+    update = delete = _refuse
+
+
+class Event(models.Model):
+    """A line of a project's log or, with no project, of the site's. With no actor, it came from the command line."""
+
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="events")
     actor = models.ForeignKey("annotation.User", models.PROTECT, null=True)
     kind = models.CharField(max_length=30)
     detail = models.TextField()
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = AppendOnly.as_manager()
+    delete = _refuse
+
+    def save(self, **kwargs: Any) -> None:
+        kwargs["force_insert"] = True
+        super().save(**kwargs)

@@ -2,7 +2,7 @@
 
 from django.db import connection
 
-from annotation.models import Project, User
+from annotation.models import Event, Project, User
 from annotation.text import storable
 
 
@@ -12,5 +12,6 @@ def lock(project: Project) -> None:
         Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=project.pk)
 
 
-def log(project: Project, actor: User | None, kind: str, detail: str) -> None:
-    project.events.create(actor=actor, kind=kind, detail=storable(detail))
+def log(project: Project | None, actor: User | None, kind: str, detail: str) -> None:
+    """Add a line to the project's log, which its leads read, or else to the site's, which administrators read."""
+    Event.objects.create(project=project, actor=actor, kind=kind, detail=storable(detail))

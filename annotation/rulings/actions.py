@@ -69,6 +69,9 @@ def _add(new: Ruling, replaces: int | None) -> Ruling:
         did = "reopened this" if last.reopens else f"ruled “{last.answer}”"
         raise Refusal(f"{last.by} {did} while you were reading. Do it again to overrule that.")
     new.judge_in_view = new.item.sightings.filter(user=new.author, of_judges=True).exists()
+    # Not the level: a lead who also labels would read it there, and no longer be blind.
+    did = "Reopened the ruling" if new.reopens else "Changed the ruling" if last and not last.reopens else "Ruled"
+    log(new.item.project, new.author, "ruling", f"{did} on {new.version.name} for {new.item.key}.")
     return _replace(last, new)
 
 

@@ -18,6 +18,7 @@ def uv(*args):
 
 
 @pytest.mark.skipif(not (shutil.which("uv") and (ROOT / ".git").exists()), reason="Needs uv and a git checkout.")
+@pytest.mark.once
 @pytest.mark.parametrize("way", ["wheel", "git"])
 def test_an_installed_copy_serves_the_demo(way, installation, tmp_path_factory):
     folder = tmp_path_factory.mktemp(way)

@@ -39,6 +39,7 @@ def test_a_study_gives_its_expected_figures(name, studies, installation):
         assert report["consistency"]["judges"]["mistral-v03"]["verdict"] == "uninformative"
 
 
+@pytest.mark.once
 def test_summevals_pooled_row(studies, db):
     folder = studies / "summeval"
     project = make_project(rubric=(folder / "rubric.yaml").read_text())
@@ -59,6 +60,7 @@ def test_summevals_pooled_row(studies, db):
             )
 
 
+@pytest.mark.once
 def test_always_giving_five_on_summeval_fails_the_balanced_test(studies, installation):
     with (studies / "summeval/labels.csv").open() as file:
         rows = [row for row in csv.reader(file) if row[1:4:2] == ["consistency", "human"]]

@@ -5,6 +5,7 @@ import re
 import threading
 from collections import Counter
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsing import click, fill, number_in
@@ -90,6 +91,7 @@ def run_judge(lead, model):
     assert len(model.requests) == 2 * ITEMS
 
 
+@pytest.mark.database
 def test_a_lead_and_three_annotators_reach_a_verdict(new_page, installation, model):
     server, lead = installation.serve(), new_page()
     create_account(lead, server.link, "lead")
