@@ -1,15 +1,19 @@
 """Start Django on a database that is up to date."""
 
 import os
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import django
 from django.conf import settings
 from django.core.files import locks
 from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 
 from anchorline.home import private_file
+from annotation.errors import Refusal
 
 MIGRATION_LOCK = 0x616E63686F72
 
@@ -21,17 +25,34 @@ def setup_django() -> None:
 
 def open_database() -> None:
     setup_django()
-    from django.core.management import call_command
-    from django.db.migrations.executor import MigrationExecutor
-
-    with _one_process_at_a_time():
+    with one_process_at_a_time():
         executor = MigrationExecutor(connection)
+        applied = executor.loader.applied_migrations
+        refuse_newer("This database", applied, executor.loader)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, skip_checks=True)
+            if applied and connection.vendor == "sqlite":
+                from anchorline.backups.writing import keep_a_copy
+
+                print(f"Upgrading the database. As it was, it is in {keep_a_copy('upgrade')}.", file=sys.stderr)
+            migrate()
+
+
+def migrate() -> None:
+    from django.core.management import call_command
+
+    call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def refuse_newer(what: str, migrations: Iterable[tuple[str, str]], loader: MigrationLoader) -> None:
+    if unknown := sorted(set(migrations) - loader.disk_migrations.keys()):
+        raise Refusal(
+            f"{what} comes from a newer release of Anchorline: it has had the migration {'.'.join(unknown[-1])!r}, "
+            "which this one does not know. Nothing was changed. Upgrade Anchorline."
+        )
 
 
 @contextmanager
-def _one_process_at_a_time() -> Iterator[None]:
+def one_process_at_a_time() -> Iterator[None]:
     if connection.vendor == "sqlite":
         os.close(private_file(connection.settings_dict["NAME"], os.O_CREAT | os.O_RDWR))
         with (settings.HOME / "migration.lock").open("a") as file:

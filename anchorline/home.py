@@ -27,3 +27,14 @@ def stored_secret_key(home: Path) -> str:
         if not key:
             file.write(key := secrets.token_urlsafe(48))
         return key
+
+
+def remember_address(home: Path, address: str) -> None:
+    if address != last_address(home):
+        (home / "address").write_text(address, encoding="utf-8")
+
+
+def last_address(home: Path) -> str:
+    """Where `serve` last listened, for the links that other commands print."""
+    file = home / "address"
+    return (file.exists() and file.read_text(encoding="utf-8")) or "http://127.0.0.1:8000"

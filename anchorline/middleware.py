@@ -1,5 +1,7 @@
 """What holds for every page."""
 
+import logging
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -7,6 +9,8 @@ from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse
 
 POLICY = "default-src 'self'; base-uri 'none'; object-src 'none'; form-action 'self'; frame-ancestors 'none'"
+
+log = logging.getLogger("anchorline.requests")
 
 
 def page_headers(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
@@ -16,6 +20,27 @@ def page_headers(get_response: Callable[[HttpRequest], HttpResponse]) -> Callabl
         response = get_response(request)
         response["Content-Security-Policy"] = POLICY
         response["Cache-Control"] = "no-store"
+        return response
+
+    return middleware
+
+
+def request_log(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """It names the route and not the path, which can hold a link's secret or what someone searched for."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        started, response = time.monotonic(), get_response(request)
+        match, status = request.resolver_match, response.status_code
+        if log.isEnabledFor(logging.INFO) and match and match.url_name != "healthz":
+            about = {
+                "method": request.method,
+                "route": match.url_name,
+                "project": match.kwargs.get("project"),
+                "user": request.user.get_username() if status < 500 else None,
+                "status": status,
+                "milliseconds": round(1000 * (time.monotonic() - started)),
+            }
+            log.info("%(method)s %(route)s %(status)s in %(milliseconds)s ms", about, extra=about)
         return response
 
     return middleware

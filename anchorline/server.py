@@ -12,6 +12,7 @@ from anchorline.database import setup_django
 from annotation.errors import Refusal
 
 WEB_THREADS = 8
+GRACE_SECONDS = 20  # for requests and model calls that are under way when the server is told to stop
 EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
@@ -24,7 +25,7 @@ def free_port(host: str, port: int) -> int:
         raise Refusal(f"Cannot listen on {host}, port {port}: {error}. Choose another --port or --host.") from None
 
 
-def serve(host: str, port: int, *, with_worker: bool, when_ready: Callable[[], None]) -> None:
+def serve(host: str, port: int, *, processes: int, with_worker: bool, when_ready: Callable[[], None]) -> None:
     from granian import Granian
     from granian.constants import Interfaces
     from granian.log import LogLevels
@@ -34,10 +35,14 @@ def serve(host: str, port: int, *, with_worker: bool, when_ready: Callable[[], N
         address=socket.getaddrinfo(host, port, socket.AF_INET6 if ":" in host else socket.AF_INET)[0][4][0],  # type: ignore[arg-type]
         port=port,
         interface=Interfaces.WSGI,
+        workers=processes,
+        respawn_failed_workers=True,
+        respawn_interval=0.1,
         blocking_threads=WEB_THREADS,
         websockets=False,
         log_level=LogLevels.error,
-        workers_kill_timeout=3,
+        log_dictconfig={"loggers": {"_granian": {"propagate": True}}},
+        workers_kill_timeout=GRACE_SECONDS,
     )
     threading.Thread(target=_when_listening, args=(host, port, when_ready), daemon=True).start()
     worker = EmbeddedWorker()
@@ -69,7 +74,7 @@ class EmbeddedWorker(threading.Thread):
         self.stopped.set()
         if self.process:
             self.process.terminate()
-            self.join(timeout=15)
+            self.join(timeout=GRACE_SECONDS)
             self.process.kill()
 
 

@@ -1,6 +1,7 @@
 """Django settings. `docs/running.md` lists the environment variables that they read."""
 
 import os
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -15,9 +16,24 @@ PACKAGE = Path(__file__).resolve().parent
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 HOME = home_folder()
 
+
+def _choice(name: str, *allowed: str) -> str:
+    """The first is the default."""
+    value = os.environ.get(name, "").lower() or allowed[0]
+    if value not in allowed:
+        raise ImproperlyConfigured(f"{name} must be one of: {', '.join(allowed)}.")
+    return value
+
+
 DATABASES: dict[str, Any]
 if os.environ.get("DATABASE_URL"):
-    DATABASES = {"default": dj_database_url.config(conn_max_age=600, conn_health_checks=True)}
+    try:
+        DATABASES = {"default": dj_database_url.config(conn_max_age=600, conn_health_checks=True)}
+    except ValueError:  # Its message could show the password.
+        raise ImproperlyConfigured("DATABASE_URL must look like postgresql://user:password@host/name.") from None
+    # A server that has vanished without a word is given up on in seconds, and not in the system's hours.
+    patience = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 3, "keepalives_count": 3}
+    DATABASES["default"]["OPTIONS"] = patience | DATABASES["default"].get("OPTIONS", {})
     SECRET_KEY = os.environ.get("ANCHORLINE_SECRET_KEY", "")
     if "postgresql" not in DATABASES["default"]["ENGINE"]:
         raise ImproperlyConfigured("DATABASE_URL must name a PostgreSQL database. Unset it to use SQLite.")
@@ -33,15 +49,19 @@ else:
             "OPTIONS": {
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 60,
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
             },
         }
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = os.environ.get("REDIS_URL", "")
+if REDIS_URL and not REDIS_URL.startswith(("redis://", "rediss://")):
+    raise ImproperlyConfigured("REDIS_URL must look like redis://host:6379/0.")
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost"
-CELERY_BROKER_TRANSPORT_OPTIONS = {} if REDIS_URL else {"polling_interval": 0.05}
+CELERY_BROKER_TRANSPORT_OPTIONS = (
+    {"socket_timeout": 10, "socket_connect_timeout": 5} if REDIS_URL else {"polling_interval": 0.05}
+)
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 # Installations can share a Redis without taking each other's messages.
 CELERY_TASK_DEFAULT_QUEUE = f"anchorline:{DATABASES['default']['NAME']}"
@@ -52,7 +72,8 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 
 PUBLIC_URL = os.environ.get("ANCHORLINE_URL", "").rstrip("/")
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, os.environ.get("ANCHORLINE_HOSTS", "").split(","))]
+NETWORK_URL = os.environ.get("ANCHORLINE_NETWORK_URL", "")  # `serve` sets it when it listens on every interface
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *os.environ.get("ANCHORLINE_HOSTS", "").replace(",", " ").split()]
 if PUBLIC_URL:
     if not PUBLIC_URL.startswith(("http://", "https://")) or urlsplit(PUBLIC_URL).path:
         raise ImproperlyConfigured("ANCHORLINE_URL must look like https://anchorline.example.org, with no path.")
@@ -60,7 +81,34 @@ if PUBLIC_URL:
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 # Cookies ignore ports, so a demo would otherwise sign its visitor out of their own server.
 SESSION_COOKIE_NAME = "demo-sessionid" if os.environ.get("ANCHORLINE_IS_DEMO") else "sessionid"
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+if PUBLIC_URL.startswith("https://"):  # `serve` speaks plain HTTP, so a proxy is in front.
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+EMAIL_HOST = os.environ.get("ANCHORLINE_SMTP_HOST", "")
+_security = _choice("ANCHORLINE_SMTP_SECURITY", "starttls", "tls", "none")
+_port = os.environ.get("ANCHORLINE_SMTP_PORT") or {"starttls": "587", "tls": "465", "none": "25"}[_security]
+if not _port.isdecimal():
+    raise ImproperlyConfigured("ANCHORLINE_SMTP_PORT must be a number.")
+EMAIL_PORT, EMAIL_USE_TLS, EMAIL_USE_SSL, EMAIL_TIMEOUT = int(_port), _security == "starttls", _security == "tls", 10
+EMAIL_HOST_USER = os.environ.get("ANCHORLINE_SMTP_USER", "")
+EMAIL_HOST_PASSWORD = os.environ.get("ANCHORLINE_SMTP_PASSWORD", "")
+DEFAULT_FROM_EMAIL = os.environ.get("ANCHORLINE_MAIL_FROM") or f"anchorline@{urlsplit(PUBLIC_URL).hostname}"
+
+OIDC_ISSUER = os.environ.get("ANCHORLINE_OIDC_ISSUER", "")
+OIDC_CLIENT_ID = os.environ.get("ANCHORLINE_OIDC_CLIENT_ID", "")
+OIDC_CLIENT_SECRET = os.environ.get("ANCHORLINE_OIDC_CLIENT_SECRET", "")
+if OIDC_ISSUER and not (OIDC_CLIENT_ID and OIDC_CLIENT_SECRET):
+    raise ImproperlyConfigured("Single sign-on needs ANCHORLINE_OIDC_CLIENT_ID and ANCHORLINE_OIDC_CLIENT_SECRET.")
+if OIDC_ISSUER and not OIDC_ISSUER.startswith("https://") and urlsplit(OIDC_ISSUER).hostname not in ALLOWED_HOSTS[:2]:
+    raise ImproperlyConfigured("ANCHORLINE_OIDC_ISSUER must start with https://.")
+# A link must not be built from a Host header, which whoever asks for it can choose.
+if (EMAIL_HOST or OIDC_ISSUER) and not PUBLIC_URL:
+    raise ImproperlyConfigured("E-mail and single sign-on need ANCHORLINE_URL, the address that people use.")
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -69,6 +117,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "django_htmx",
     "annotation",
     "judges",
@@ -77,13 +126,16 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "anchorline.middleware.request_log",
     "anchorline.middleware.page_headers",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "anchorline.middleware.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "anchorline.urls"
 TEMPLATES = [
@@ -111,6 +163,12 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+# By name and address together, so that nobody can lock a colleague out from another machine.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME, AXES_LOCKOUT_TEMPLATE = 10, timedelta(minutes=10), "people/locked.html"
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = AXES_ENABLE_RETRY_AFTER_HEADER = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "home"
 
@@ -120,10 +178,22 @@ TIME_ZONE = "UTC"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "filters": {"tidy": {"()": "anchorline.logs.Tidy"}},
+    "formatters": {
+        "chosen": {
+            "text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+            "json": {
+                "()": "pythonjsonlogger.json.JsonFormatter",
+                "fmt": ["levelname", "name", "process", "message"],
+                "rename_fields": {"levelname": "level", "name": "logger"},
+                "timestamp": "time",
+            },
+        }[_choice("ANCHORLINE_LOG_FORMAT", "text", "json")]
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "chosen", "filters": ["tidy"]}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
+        "anchorline": {"level": _choice("ANCHORLINE_LOG_LEVEL", "warning", "info").upper()},
         "django": {"level": "ERROR"},
         "django.security.csrf": {"level": "WARNING"},
         "django.security.DisallowedHost": {"level": "CRITICAL"},  # The page says what to set.

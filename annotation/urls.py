@@ -1,13 +1,13 @@
-from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 
 from annotation.files import views as files
 from annotation.items import views as items
+from annotation.jobs.status import status_page
 from annotation.labelling import views as labelling
 from annotation.labelling.own_work import own_work
-from annotation.people import links
 from annotation.people import views as people
+from annotation.people.administering import accounts
+from annotation.projects import history
 from annotation.projects import views as projects
 from annotation.rounds import views as rounds
 from annotation.rubrics import editor
@@ -37,14 +37,16 @@ in_project = [
     path("rounds/<int:pk>/change/", rounds.change, name="round-change"),
     path("rounds/<int:pk>/seat/", rounds.change_seat, name="seat-change"),
     path("settings/", projects.settings, name="settings"),
+    path("settings/delete/", projects.delete, name="project-delete"),
+    path("log/", history.project_log, name="log"),
 ]
 
 urlpatterns = [
     path("", projects.home, name="home"),
     path("projects/new/", projects.create, name="project-create"),
-    path("accounts/", people.Account.as_view(), name="account"),
-    path("accounts/login/", LoginView.as_view(template_name="people/login.html"), name="login"),
-    path("accounts/logout/", login_not_required(LogoutView.as_view()), name="logout"),
-    path("accounts/link/<slug:secret>/", links.follow, name="link"),
+    path("accounts/", include("annotation.people.urls")),
+    path("site/status/", status_page, name="status"),
+    path("site/accounts/", accounts, name="accounts"),
+    path("site/log/", history.site_log, name="site-log"),
     path("p/<slug:project>/", include(in_project)),
 ]

@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, cast
+from urllib.parse import urlsplit
 
 from django import forms
 from django.conf import settings
 from django.contrib import messages
+from django.contrib.auth import login
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -59,4 +61,12 @@ def whole_number(text: str | None) -> int:
 
 
 def full_url(request: HttpRequest, path: str) -> str:
-    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+    """An address to hand to someone else, who cannot use the 127.0.0.1 that the server's owner may be browsing."""
+    on_the_server = urlsplit(f"//{request.get_host()}").hostname in ("127.0.0.1", "localhost", "::1", "0.0.0.0")
+    base: str = settings.PUBLIC_URL or (settings.NETWORK_URL if on_the_server else "")
+    return base + path if base else request.build_absolute_uri(path)
+
+
+def sign_in(request: HttpRequest, user: Any) -> None:
+    """For someone who has shown who they are by other means than their password."""
+    login(request, user, "django.contrib.auth.backends.ModelBackend")

@@ -7,6 +7,7 @@ const PAUSE = 700; // between the last edit and its draft
 const RETRY = 2000;
 const KEPT = 7 * 24 * 3600_000;
 const PREFIX = "anchorline unsent ";
+const CAUSES = { 0: "the server could not be reached", 503: "the server’s database is away or busy", 507: "the server’s disk is full" };
 
 let form = null;
 let timer = null;
@@ -38,7 +39,7 @@ function tryAgain() {
 
 function failed(code) {
   const signIn = code === 401 || code === 403;
-  const why = signIn ? "your sign-in has expired" : code ? `the server answered ${code}` : "the server could not be reached";
+  const why = signIn ? "your sign-in has expired" : (CAUSES[code] ?? `the server answered ${code}`);
   complain(`Not saved: ${why}. Your answer is still here, and will be sent as soon as it can be.`, { signIn, unsaved: true });
   status("Not saved");
   later(tryAgain, RETRY);

@@ -2,7 +2,7 @@
 
 import click
 
-from anchorline.cli import files, judges, projects, report, rounds, rubrics, running
+from anchorline.cli import backups, files, judges, projects, report, rounds, rubrics, running
 from anchorline.cli.common import Commands
 
 
@@ -15,6 +15,10 @@ def main() -> None:
 for command in (
     running.serve,
     running.worker,
+    running.status,
+    running.check,
+    backups.backup,
+    backups.restore,
     projects.project,
     projects.user,
     rubrics.rubric,

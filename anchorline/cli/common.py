@@ -8,6 +8,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import OperationalError
 
 from anchorline.database import open_database
+from anchorline.outages import AWAY, outage_behind
 from annotation.errors import Refusal, quoted
 
 if TYPE_CHECKING:
@@ -24,7 +25,9 @@ class Commands(click.Group):
         except (Refusal, ImproperlyConfigured) as error:
             raise click.ClickException(str(error)) from None
         except OperationalError as error:
-            raise click.ClickException(f"The database could not be used: {error}") from None
+            outage = outage_behind(error)
+            said = f"The database could not be used: {error}" if outage in (None, AWAY) else str(outage)
+            raise click.ClickException(said) from None
         except BrokenPipeError:
             raise
         except OSError as error:

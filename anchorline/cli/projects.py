@@ -1,5 +1,6 @@
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 from django.conf import settings
@@ -7,12 +8,16 @@ from django.db import transaction
 
 from anchorline.cli.common import INPUT, open_project, read_file, say
 from anchorline.database import open_database
+from anchorline.home import last_address
 from annotation.errors import Refusal, quoted
+
+if TYPE_CHECKING:
+    from annotation.models import User
 
 
 @click.group()
 def project() -> None:
-    """Create a project."""
+    """Create and delete projects."""
 
 
 @project.command()
@@ -39,9 +44,22 @@ def create(slug: str, path: Path, raters: str) -> None:
     say("\n".join([f"Created the project {slug}.", *source.notices, *advise(rubric), *pair_notes(rubric)]))
 
 
+@project.command()
+@click.argument("slug", metavar="PROJECT")
+@click.option("--confirm", "typed", metavar="PROJECT", help="Its name again. Without this, you are asked for it.")
+def delete(slug: str, typed: str | None) -> None:
+    """Delete a project with all its items and labels. This cannot be undone."""
+    project = open_project(slug)
+    from annotation.projects.deleting import delete_project
+
+    typed = typed or click.prompt(f"To delete {slug} with all its items and labels, type its name", err=True)
+    delete_project(project=project, typed_name=str(typed), actor=None)
+    say(f"Deleted the project {slug}.")
+
+
 @click.group()
 def user() -> None:
-    """Add people, and reset their passwords."""
+    """Add and remove people, and reset their passwords."""
 
 
 @user.command()
@@ -49,7 +67,8 @@ def user() -> None:
 @click.option("--project", "slug", metavar="PROJECT", required=True)
 @click.option("--role", type=click.Choice(["lead", "annotator", "viewer"]), required=True)
 @click.option("--password-stdin", is_flag=True, help="Without it, a new account gets a link that sets its password.")
-def add(name: str, slug: str, role: str, password_stdin: bool) -> None:
+@click.option("--email", default="", metavar="ADDRESS", help="For a new account: where to send a password link.")
+def add(name: str, slug: str, role: str, password_stdin: bool, email: str) -> None:
     """Give someone a role in a project, creating their account if it is new."""
     project = open_project(slug)
     from annotation.models import User
@@ -60,11 +79,11 @@ def add(name: str, slug: str, role: str, password_stdin: bool) -> None:
         existing = User.objects.filter(username=name).first()
         if existing and password is not None and not existing.check_password(password):
             raise Refusal(f"{name} already has an account, with another password. Leave out --password-stdin.")
-        account = existing or create_account(name=name, password=password)
+        account = existing or create_account(name=name, password=password, email=email)
         set_role(project=project, user=account, role=role, actor=None)
     say(f"{account} has the role {role} in {slug}.")
     if not existing and password is None:
-        _print_password_link(account.username)
+        _print_password_link(account)
 
 
 @user.command()
@@ -72,15 +91,35 @@ def add(name: str, slug: str, role: str, password_stdin: bool) -> None:
 def reset(name: str) -> None:
     """Print a link with which someone can choose a new password."""
     open_database()
-    _print_password_link(name)
+    _print_password_link(_account(name))
 
 
-def _print_password_link(name: str) -> None:
+@user.command()
+@click.argument("name")
+@click.option("--project", "slug", metavar="PROJECT", required=True)
+def remove(name: str, slug: str) -> None:
+    """Take someone out of a project. Their labels stay."""
+    project = open_project(slug)
+    from annotation.people.actions import set_role
+
+    account = _account(name)
+    if not account.memberships.filter(project=project).exists():
+        raise Refusal(f"{account} has no role in {slug}.")
+    set_role(project=project, user=account, role=None, actor=None)
+    say(f"Removed {account} from {slug}. Their labels stay.")
+
+
+def _account(name: str) -> "User":
     from annotation.models import User
+
+    if not (account := User.objects.filter(username=name).first()):
+        raise Refusal(f"There is no account named {quoted(name)}.")
+    return account
+
+
+def _print_password_link(account: "User") -> None:
     from annotation.people.actions import password_link
 
-    account = User.objects.filter(username=name).first()
-    if account is None:
-        raise Refusal(f"There is no account named {quoted(name)}.")
-    say(f"Send {name} this link, which sets their password and works once:")
-    click.echo((settings.PUBLIC_URL or "http://127.0.0.1:8000") + password_link(account))
+    link = (settings.PUBLIC_URL or last_address(settings.HOME)) + password_link(account)
+    say(f"Send {account} this link, which sets their password and works once:")
+    click.echo(link)

@@ -18,10 +18,17 @@ LINK_LIFE = timedelta(days=7)
 SPENT = "This link has been used, or has expired."
 
 
-def create_link(purpose: str, *, project: Project | None = None, role: str = "", user: User | None = None) -> str:
+def create_link(
+    purpose: str,
+    *,
+    project: Project | None = None,
+    role: str = "",
+    user: User | None = None,
+    life: timedelta = LINK_LIFE,
+) -> str:
     """Return the link's path. It cannot be shown again."""
     secret = secrets.token_urlsafe(24)
-    expires_at = timezone.now() + LINK_LIFE
+    expires_at = timezone.now() + life
     Link.objects.create(
         digest=_digest(secret), purpose=purpose, project=project, role=role, user=user, expires_at=expires_at
     )
@@ -33,17 +40,28 @@ def find_link(secret: str) -> Link | None:
 
 
 @transaction.atomic
-def use_link(*, link: Link, user: User | None, username: str = "", password: str = "") -> User:
+def use_link(
+    *,
+    link: Link,
+    user: User | None,
+    username: str = "",
+    password: str | None = None,
+    email: str = "",
+    identity: str = "",
+) -> User:
     """Do what the link allows, for `user` or else for a new account, and return that account."""
     if user and link.role and user.memberships.filter(project=link.project).exists():
         return user  # A lead who tries out an invitation should not use it up.
     if not Link.objects.filter(pk=link.pk).delete()[0]:
         raise Refusal(SPENT)
     if user is None:
-        user = create_account(name=username, password=password, admin=link.purpose == Link.Purpose.FIRST_ADMIN)
-    elif link.purpose == Link.Purpose.PASSWORD:
-        user.set_password(password)
-        user.save(update_fields=["password"])
+        admin = link.purpose == Link.Purpose.FIRST_ADMIN
+        user = create_account(name=username, password=password, email=email, admin=admin)
+        log(None, user, "account", f"Created the {'first administrator' if admin else 'account'} {user}.")
+    elif link.purpose == Link.Purpose.PASSWORD and password:
+        set_password(user=user, password=password)
+    if identity:
+        set_identity(user=user, identity=identity)
     if link.project and link.role:
         set_role(project=link.project, user=user, role=link.role, actor=user)
     return user
@@ -57,9 +75,38 @@ def first_admin_link() -> str | None:
 
 
 @transaction.atomic
-def password_link(user: User) -> str:
+def password_link(user: User, *, actor: User | None = None) -> str:
+    if not user.is_active:
+        raise Refusal(f"The account {user} is closed. An administrator can reopen it.")
     Link.objects.filter(user=user).delete()
+    log(None, actor, "account", f"Made a password link for {user}.")
     return create_link(Link.Purpose.PASSWORD, user=user)
+
+
+@transaction.atomic
+def set_password(*, user: User, password: str) -> None:
+    Link.objects.filter(user=user).delete()
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    log(None, user, "account", f"Set the password of {user}.")
+
+
+@transaction.atomic
+def set_address(*, user: User, email: str, password: str) -> None:
+    """It asks for the password, since whoever has the address can choose a new one."""
+    if not user.check_password(password):
+        raise Refusal("That is not your password.")
+    Link.objects.filter(user=user).delete()
+    User.objects.filter(pk=user.pk).update(email=email)
+    log(None, user, "account", f"Changed the e-mail address of {user}.")
+
+
+@transaction.atomic
+def set_identity(*, user: User, identity: str) -> None:
+    if User.objects.filter(identity=identity).exclude(pk=user.pk).exists():
+        raise Refusal("That sign-in already belongs to another account.")
+    User.objects.filter(pk=user.pk).update(identity=identity)
+    log(None, user, "account", f"Connected {user} to single sign-on.")
 
 
 @transaction.atomic
@@ -73,9 +120,9 @@ def withdraw_invitations(*, project: Project, actor: User) -> None:
     log(project, actor, "invitation", f"Withdrew {counted(project.links.all().delete()[0], 'unused invitation')}.")
 
 
-def create_account(*, name: str, password: str | None, admin: bool = False) -> User:
+def create_account(*, name: str, password: str | None, email: str = "", admin: bool = False) -> User:
     """With no password, the account cannot be signed in to until a password link has been followed."""
-    user = User(username=User.normalize_username(name), is_superuser=admin)
+    user = User(username=User.normalize_username(name), email=email, is_superuser=admin)
     if User.objects.filter(username__iexact=user.username).exists():
         raise Refusal(f"The name {quoted(name)} is taken.")
     try:
@@ -93,6 +140,8 @@ def create_account(*, name: str, password: str | None, admin: bool = False) -> U
 def set_role(*, project: Project, user: User, role: str | None, actor: User | None) -> None:
     """Add a member, change their role or, with None, remove them. Their labels stay."""
     lock(project)
+    if role and not user.is_active:
+        raise Refusal(f"The account {user} is closed. An administrator can reopen it.")
     if role != Role.LEAD and project.memberships.filter(user=user, role=Role.LEAD).exists():
         if user == actor:
             raise Refusal("Ask another lead to change your own role.")

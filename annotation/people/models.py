@@ -6,7 +6,7 @@ class User(AbstractUser):
     """An account. `is_superuser` marks a site administrator, who is a lead of every project."""
 
     # Who this is at the OpenID provider: its issuer, a space, and its subject. A name or an address can change hands.
-    identity = models.CharField(max_length=800, null=True, blank=True, unique=True)  # noqa: DJ001
+    identity = models.CharField(max_length=800, null=True, blank=True, unique=True)
 
 
 class Role(models.TextChoices):

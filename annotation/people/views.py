@@ -1,10 +1,7 @@
 from django import forms
 from django.contrib import messages
-from django.contrib.auth.views import PasswordChangeView
-from django.contrib.messages.views import SuccessMessageMixin
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse_lazy
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
@@ -12,12 +9,6 @@ from annotation.models import Role
 from annotation.people import actions
 from annotation.projects.access import LEADS, ProjectRequest, project_page
 from annotation.web import Form, full_url, refusals_as_messages
-
-
-class Account(SuccessMessageMixin, PasswordChangeView):
-    template_name = "people/account.html"
-    success_url = reverse_lazy("account")
-    success_message = "Your password has been changed."
 
 
 class InviteForm(Form):

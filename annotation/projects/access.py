@@ -65,3 +65,13 @@ def project_page(roles: Collection[Role]) -> Callable[[View], View]:
 def require(request: ProjectRequest, roles: Collection[Role]) -> None:
     if request.role not in roles:
         raise PermissionDenied(f"This is for a project's {' and '.join(f'{role}s' for role in roles)}.")
+
+
+def admin_page(view: View) -> View:
+    @wraps(view)
+    def checked(request: SignedIn, **kwargs: Any) -> HttpResponseBase:
+        if not request.user.is_superuser:
+            raise PermissionDenied("This is for site administrators.")
+        return view(request, **kwargs)
+
+    return checked

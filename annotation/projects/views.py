@@ -3,16 +3,16 @@ from zoneinfo import available_timezones
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
 
 from annotation.files.documents import LIMIT_MB, read_document
 from annotation.files.source import Source
-from annotation.models import Project
+from annotation.models import Annotation, Project
 from annotation.projects import actions
 from annotation.projects.access import LEADS, ProjectRequest, SignedIn, may_create_projects, project_page, projects_of
+from annotation.projects.deleting import delete_project
 from annotation.rubrics.advice import advise, pair_notes
 from annotation.rubrics.schema import Rubric
 from annotation.rubrics.starters import NAMES, starters
@@ -67,6 +67,10 @@ class ProjectForm(ExpertiseForm):
         return starters()[typed["starter"] or NAMES[0]]
 
 
+class DeletionForm(Form):
+    typed_name = forms.CharField(widget=forms.TextInput({"autocomplete": "off", "autocapitalize": "none"}))
+
+
 def home(request: SignedIn) -> HttpResponse:
     context = {"projects": projects_of(request.user).order_by("-pk"), "may_create": may_create_projects(request.user)}
     return render(request, "projects/home.html", context)
@@ -103,5 +107,17 @@ def settings(request: ProjectRequest) -> HttpResponse:
         actions.set_pace(project=project, actor=request.user, **pace.cleaned_data)
         messages.success(request, "Saved the pace of work.")
         return redirect("settings", project.slug)
-    events = Paginator(project.events.select_related("actor").order_by("-pk"), 30).get_page(request.GET.get("page"))
-    return render(request, "projects/settings.html", {"form": form, "pace": pace, "page": events})
+    return render(request, "projects/settings.html", {"form": form, "pace": pace})
+
+
+@project_page(LEADS)
+def delete(request: ProjectRequest) -> HttpResponse:
+    project, form = request.project, DeletionForm.of(request)
+    form.fields["typed_name"].label = f"Type {project.slug} to confirm"
+    if form.is_valid():
+        with refusals_on(form):
+            delete_project(project=project, actor=request.user, **form.cleaned_data)
+            messages.success(request, f"Deleted the project {project.slug}.")
+            return redirect("home")
+    labels = Annotation.objects.filter(item__project=project, replaced=False).count()
+    return render(request, "projects/delete.html", {"form": form, "items": project.items.count(), "labels": labels})

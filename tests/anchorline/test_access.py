@@ -27,6 +27,9 @@ ACCOUNTS = MEMBERS | {"outsider"}
 EVERYONE = ACCOUNTS | {"stranger"}
 TABLE = {
     **dict.fromkeys(["healthz", "login", "logout", "link"], EVERYONE),
+    **dict.fromkeys(["reset", "sso", "sso-return"], EVERYONE),
+    **dict.fromkeys(["status", "accounts", "site-log"], ADMIN),
+    **dict.fromkeys(["log", "project-delete"], LEADS),
     **dict.fromkeys(["home", "account"], ACCOUNTS),
     "project-create": LEADS | {"outsider"},  # who leads another project
     **dict.fromkeys(["connections", "connection"], ADMIN),

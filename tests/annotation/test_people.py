@@ -56,4 +56,4 @@ def test_a_removed_lead_cannot_come_back_through_their_own_invitation(project, l
 
 def test_a_password_link_sets_the_password(lead, client):
     client.post(password_link(lead.user), {"password": ACCOUNT["password"]})
-    assert Client().login(username="lead", password=ACCOUNT["password"])
+    assert Client().post("/accounts/login/", ACCOUNT | {"username": "lead"}).status_code == 302

@@ -9,6 +9,7 @@ from tests.support.browsing import click, press
 from tests.support.routes import route_names
 
 NOT_PAGES = {
+    *["sso", "sso-return"],
     *["healthz", "logout", "download", "report-json", "rubric-download", "disagreement-next", "round-agreement"],
     *["label-draft", "label-skipped", "relabel", "unseal", "member", "withdraw", "round-change", "seat-change"],
     *["calibration-comment", "run-start", "run-stop", "plan-open", "scores-sampling"],
@@ -34,7 +35,7 @@ def test_no_page_has_a_serious_fault_in_light_or_dark_or_spills_over_at_phone_wi
                 faults.append((name, scheme, "wider than the screen"))
         page.set_viewport_size({"width": 1280, "height": 800})
 
-    for path in ["/accounts/login/", urlsplit(server.link).path]:
+    for path in ["/accounts/login/", "/accounts/reset/", urlsplit(server.link).path]:
         page.goto(server.url + path)
         check()
     click(page, "Open the demo")

@@ -1,0 +1,41 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from anchorline.cli.common import INPUT, say
+from anchorline.database import open_database
+from annotation.errors import counted
+
+if TYPE_CHECKING:
+    from anchorline.backups.layout import Manifest
+
+
+@click.command()
+@click.argument("path", metavar="FILE", type=click.Path(dir_okay=False, path_type=Path))
+def backup(path: Path) -> None:
+    """Write the whole installation to a zip, without its provider keys. The server can stay up."""
+    open_database()
+    from anchorline.backups.writing import write_backup
+
+    say(f"Wrote {_contents(write_backup(path))} to {path}.")
+
+
+@click.command()
+@click.argument("path", metavar="FILE", type=INPUT)
+@click.option("--replace", is_flag=True, help="Also if the installation is not empty. It is backed up first.")
+def restore(path: Path, replace: bool) -> None:
+    """Load a backup, from either kind of database, into an empty installation."""
+    open_database()
+    from anchorline.backups.restoring import restore_backup
+    from annotation.projects.writing import log
+
+    manifest = restore_backup(path, replace=replace, say=say)
+    log(None, None, "restore", f"Restored the backup of {manifest.made_at}.")
+    say(f"Restored {_contents(manifest)}, as of {manifest.made_at}. Provider keys have to be entered again.")
+
+
+def _contents(manifest: "Manifest") -> str:
+    nouns = {"project": "project", "user": "account", "annotation": "label"}
+    projects, accounts, labels = (counted(manifest.tables[f"annotation_{x}"].rows, noun) for x, noun in nouns.items())
+    return f"{projects}, {accounts} and {labels}"
