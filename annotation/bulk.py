@@ -1,10 +1,11 @@
 """Many rows at once, without a model instance for each."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import Model
 
 T = TypeVar("T")
@@ -19,15 +20,44 @@ def chunks(things: Iterable[T], size: int) -> Iterator[list[T]]:
 
 def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Insert values that are ready for the database driver. `columns` names all that lack a database default."""
+    analyse(model._meta.db_table, added=fill_table(model._meta.db_table, columns, rows))
+
+
+def fill_table(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> int:
     quote = connection.ops.quote_name
-    target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})"
+    target = f"{quote(table)} ({', '.join(map(quote, columns))})"
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
-            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+            with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row(row)
-            if cursor.rowcount >= WORTH_ANALYSING:
-                # Until it next looks by itself, the planner takes the table to be small, and reads all of it.
-                cursor.execute(f"ANALYZE (SKIP_LOCKED) {quote(model._meta.db_table)}")
         else:
             cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", iter(rows))  # type: ignore[arg-type]
+        return int(cursor.rowcount)
+
+
+def analyse(table: str, *, added: int) -> None:
+    """Until it next looks by itself, PostgreSQL's planner takes a grown table to be small, and reads it all."""
+    if connection.vendor == "postgresql" and added >= WORTH_ANALYSING:
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {connection.ops.quote_name(table)}")
+
+
+@contextmanager
+def snapshot(*, writes: bool = False) -> Iterator[None]:
+    """A transaction that sees the data as they stood at its start. Unless it `writes`, no writer waits for it."""
+    with ExitStack() as stack:
+        if connection.in_atomic_block:
+            stack.enter_context(transaction.atomic())
+        elif connection.vendor == "postgresql":
+            stack.enter_context(transaction.atomic())
+            stack.enter_context(connection.cursor()).execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        else:
+            connection.ensure_connection()
+            sqlite: Any = connection
+            usual, sqlite.transaction_mode = sqlite.transaction_mode, "IMMEDIATE" if writes else "DEFERRED"
+            try:
+                stack.enter_context(transaction.atomic())
+            finally:
+                sqlite.transaction_mode = usual
+        yield

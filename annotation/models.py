@@ -1,5 +1,6 @@
 """Each model lives with its subject. Django finds them here."""
 
+from annotation.files.uploads.models import Upload, UploadPart
 from annotation.items.models import Field, Item
 from annotation.jobs.models import Heartbeat, Job
 from annotation.labels.models import Annotation, Batch, Rater, Sighting, Standing
@@ -34,5 +35,7 @@ __all__ = [
     "Seat",
     "Sighting",
     "Standing",
+    "Upload",
+    "UploadPart",
     "User",
 ]

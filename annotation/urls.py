@@ -1,6 +1,5 @@
 from django.urls import include, path
 
-from annotation.files import views as files
 from annotation.items import views as items
 from annotation.jobs.status import status_page
 from annotation.labelling import views as labelling
@@ -26,9 +25,6 @@ in_project = [
     path("rubric/relabel/", rubrics.relabel, name="relabel"),
     path("items/", items.items, name="items"),
     path("items/fields/", items.fields, name="fields"),
-    path("import/", files.import_page, name="import"),
-    path("export/", files.export_page, name="export"),
-    path("export/<slug:table>.<slug:extension>", files.download, name="download"),
     path("team/", people.team, name="team"),
     path("team/<int:pk>/", people.member, name="member"),
     path("team/withdraw/", people.withdraw, name="withdraw"),
@@ -48,5 +44,6 @@ urlpatterns = [
     path("site/status/", status_page, name="status"),
     path("site/accounts/", accounts, name="accounts"),
     path("site/log/", history.site_log, name="site-log"),
+    path("", include("annotation.files.urls")),
     path("p/<slug:project>/", include(in_project)),
 ]

@@ -2,7 +2,7 @@
 
 import click
 
-from anchorline.cli import backups, files, judges, projects, report, rounds, rubrics, running
+from anchorline.cli import backups, files, importing, judges, projects, report, rounds, rubrics, running
 from anchorline.cli.common import Commands
 
 
@@ -12,6 +12,7 @@ def main() -> None:
     """Do your people agree, and can an LLM judge stand in for them?"""
 
 
+rubrics.rubric.add_command(importing.propose)
 for command in (
     running.serve,
     running.worker,
@@ -23,7 +24,7 @@ for command in (
     projects.user,
     rubrics.rubric,
     rounds.rounds,
-    files.import_files,
+    importing.import_files,
     files.export,
     judges.connection,
     judges.judge,

@@ -6,37 +6,10 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from anchorline.cli.common import INPUT, open_project, read_file, say
+from anchorline.cli.common import open_project, say
 from annotation.errors import Refusal
 
 OUTPUT = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
-
-
-@click.command("import")
-@click.argument("slug", metavar="PROJECT")
-@click.option("--items", type=INPUT, help="CSV or JSON Lines, with an id column.")
-@click.option("--labels", type=INPUT, help="CSV or JSON Lines, with item, criterion, rater and label.")
-@click.option("--group", "group_by", metavar="FIELD", default="", help="The field that items from one source share.")
-@click.option("--metadata", metavar="FIELD,...", multiple=True, help="Fields that only leads see.")
-@click.option("--replace", is_flag=True, help="Correct items and labels that an earlier import got wrong.")
-def import_files(
-    slug: str, items: Path | None, labels: Path | None, group_by: str, metadata: tuple[str, ...], replace: bool
-) -> None:
-    """Import items, labels or both: all of it, or nothing."""
-    project = open_project(slug)
-    from annotation.files import actions
-    from annotation.files.rows import LIMIT_MB
-
-    notes = actions.import_files(
-        project=project,
-        actor=None,
-        items=read_file(items, limit_mb=LIMIT_MB) if items else None,
-        labels=read_file(labels, limit_mb=LIMIT_MB) if labels else None,
-        group_by=group_by,
-        metadata=",".join(metadata),
-        replace=replace,
-    )
-    say("\n".join(notes))
 
 
 @click.command()

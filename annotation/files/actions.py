@@ -1,15 +1,24 @@
-from collections.abc import Sequence
+"""The one importer. It stores all of its files, or nothing."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from django.db import transaction
 
-from annotation.errors import Refusal
-from annotation.files.item_import import store_items
-from annotation.files.item_reader import read_items
-from annotation.files.label_import import store_labels
-from annotation.files.label_reader import read_labels
+from annotation.errors import Refusal, quoted
+from annotation.files.importing.item_reader import StagedItems
+from annotation.files.importing.item_store import store_items
+from annotation.files.importing.label_reader import StagedLabels
+from annotation.files.importing.label_store import store_labels
+from annotation.files.importing.options import Brings, Options, Plan, plan_import
+from annotation.files.importing.scan import Progress, scan
+from annotation.files.importing.staging import staging
+from annotation.files.rows import SAID
 from annotation.files.source import Source
 from annotation.models import Project, User
 from annotation.projects.writing import lock, log
+
+EXPORTED = ("source", "shown_as_a")  # columns of an export of labels that an import has no use for
 
 
 def import_files(
@@ -18,23 +27,69 @@ def import_files(
     actor: User | None,
     items: Source | None = None,
     labels: Source | None = None,
-    group_by: str = "",
-    metadata: str = "",
-    replace: bool = False,
+    dry_run: bool = False,
+    **options: Any,
 ) -> Sequence[str]:
-    """Import all of both files or nothing, and return notes on what happened. `metadata` is comma-separated."""
-    if not items and not labels:
-        raise Refusal("Give a file of items, a file of labels, or both.")
-    if not items and (group_by or metadata):
-        raise Refusal("The group and the metadata are columns of a file of items, and no such file was given.")
-    hidden = [name.strip() for name in metadata.split(",") if name.strip()]
-    # Reading comes before the transaction, so that annotators wait only while rows are written.
-    item_file = read_items(project, items, group_by=group_by.strip(), metadata=hidden) if items else None
-    label_file = read_labels(project, labels) if labels else None
-    with transaction.atomic():
-        lock(project)
-        notes = store_items(project, item_file, replace=replace) if item_file else []
-        notes += store_labels(project, label_file, replace=replace) if label_file else []
-        notes += [notice for source in (items, labels) if source for notice in source.notices]
-        log(project, actor, "import", " ".join(notes))
-    return notes
+    """Import a file of items, one of labels or both, by these `Options`."""
+    given: list[tuple[Source | None, Brings]] = [(items, "items"), (labels, "labels")]
+    plan = plan_import(project, [(source, brings) for source, brings in given if source], Options(**options))
+    return run_import(project=project, actor=actor, plan=plan, dry_run=dry_run)
+
+
+def run_import(
+    *,
+    project: Project,
+    actor: User | None,
+    plan: Plan,
+    dry_run: bool = False,
+    progress: Progress = lambda share: None,
+    with_it: Callable[[list[str]], None] = lambda notes: None,
+) -> list[str]:
+    """Return notes on what happened. `with_it` is called in the transaction that stores the import."""
+    with staging() as stage:
+        rubric = Project.objects.get(pk=project.pk).rubric
+        items, labels = StagedItems(stage, project), StagedLabels(stage, project, plan.words)
+        ignored = _read(plan, items, labels, progress)
+        progress(1)
+        items.check_repeats()
+        labels.check_repeats()
+        with transaction.atomic(), stage.cursors:
+            lock(project)
+            fields = {field.name: field.shown for field in project.fields.all()}
+            shown_alike = all(fields.get(name, True) == items.known.get(name, True) for name in items.fields)
+            if Project.objects.get(pk=project.pk).rubric != rubric or not shown_alike:
+                raise Refusal("The rubric or the shown fields changed while the files were read. Import them again.")
+            notes = store_items(project, items, replace=plan.words.replace) if items.sources else []
+            notes += store_labels(project, labels, plan.words) if labels.sources else []
+            notes += [f"Ignored columns: {', '.join(ignored)}."] if ignored else []
+            notes += dict.fromkeys(notice for source, _ in plan.files for notice in source.notices)
+            log(project, actor, "import", " ".join(notes))
+            with_it(notes)
+            transaction.set_rollback(dry_run)
+    return ["This was a dry run, and nothing was stored. It would have gone like this:"] * dry_run + notes
+
+
+def _read(plan: Plan, items: StagedItems, labels: StagedLabels, progress: Progress) -> list[str]:
+    """Stage every file, and return the columns that none of them used."""
+
+    def pause(share: float) -> None:
+        items.flush()
+        labels.flush()
+        progress(share)
+
+    seen, used = dict[str, None](), {SAID, *EXPORTED}
+    for index, (source, mapping) in enumerate(plan.files):
+        tables = [table for table, wanted in ((items, mapping.with_items), (labels, mapping.with_labels)) if wanted]
+        columns = scan(plan.files, index, [table.reader(source, mapping) for table in tables], pause)
+        for table in tables:
+            table.end_file(source)
+        seen |= columns
+        used |= {mapping.id, mapping.group, *mapping.columns, *(x for x in columns if mapping.role(x) != "ignore")}
+        used |= {"group", "split"} if mapping.with_items else set()
+    names, folded = ", ".join(source.name for source, _ in plan.files), {name.casefold() for name in seen}
+    if unknown := [name for name in plan.columns if name.casefold() not in folded]:
+        has = ", ".join(filter(None, seen))
+        raise Refusal(f"{names}: there is no column named {quoted(unknown[0])}. The columns are: {has}.")
+    if unknown := [name for name in plan.raters if name.casefold() not in labels.named]:
+        raise Refusal(f"{names}: there is neither a column nor a rater named {quoted(unknown[0])}.")
+    return sorted(seen.keys() - used)

@@ -12,7 +12,7 @@ from django.db.models import OuterRef, Q, Subquery
 
 from annotation.bulk import chunks
 from annotation.files.cells import guard
-from annotation.files.label_reader import NOTE
+from annotation.files.importing.answers import NOTE
 from annotation.files.rows import as_text
 from annotation.models import Annotation, Assignment, CriterionVersion, Project, Ruling, User
 from annotation.projects.writing import log

@@ -1,36 +1,105 @@
-"""A file that a user gave us, as text."""
+"""A file that a user gave us."""
 
+import io
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import IO
 
 from charset_normalizer import from_bytes
 
-from annotation.errors import Refusal
+from annotation.errors import Refusal, quoted
 
 MEGABYTE = 1_000_000
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+SAMPLE_BYTES = 1 << 18
 IF_WRONG = "If its letters look wrong, save it as UTF-8 and replace what it brought."
+
+
+class _Borrowed(io.TextIOWrapper):
+    """Leaves its bytes open, to be read again."""
+
+    def close(self) -> None:
+        pass
 
 
 @dataclass
 class Source:
     name: str
-    text: str
+    content: str | IO[bytes]  # text, or bytes that can be read more than once
+    encoding: str = ""  # where the user has named one
     notices: list[str] = field(default_factory=list)
 
     def refusal(self, place: str, cause: str) -> Refusal:
         return Refusal(f"{self.name}, {place}: {cause}")
 
+    def notice(self, sentence: str) -> None:
+        if sentence not in self.notices:
+            self.notices.append(sentence)
+
+    @cached_property
+    def _bytes(self) -> IO[bytes]:
+        return io.BytesIO(self.content.encode(errors="replace")) if isinstance(self.content, str) else self.content
+
+    @cached_property
+    def size(self) -> int:
+        return self._bytes.seek(0, io.SEEK_END)
+
+    @property
+    def position(self) -> int:
+        """How many bytes the reader has come."""
+        return self._bytes.tell()
+
+    def check_size(self, limit_mb: int) -> None:
+        if self.size > limit_mb * MEGABYTE:
+            raise Refusal(f"{self.name}: the file is larger than the limit of {limit_mb:,} MB.")
+
+    def binary(self) -> IO[bytes]:
+        self._bytes.seek(0)
+        return self._bytes
+
+    def stream(self, *, newline: str | None = None) -> IO[str]:
+        """The text from its start. Bytes that its encoding does not allow come out as lone surrogates."""
+        try:
+            encoding = self.encoding or self._detected
+            stream = _Borrowed(self.binary(), encoding, errors="surrogateescape", newline=newline)
+            marked = stream.read(1) == "\ufeff"
+        except (LookupError, ValueError):
+            raise Refusal(f"{self.name}: it cannot be read in an encoding named {quoted(self.encoding)}.") from None
+        stream.seek(0)
+        stream.read(marked)
+        return stream
+
+    @cached_property
+    def text(self) -> str:
+        return self.content if isinstance(self.content, str) else self.stream(newline="").read()
+
+    @cached_property
+    def _detected(self) -> str:
+        # Model output can look like anything, so no reading is ruled out for being messy: the first valid one wins.
+        readings = from_bytes(
+            self._sample(), cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
+        )
+        valid = {encoding for reading in readings for encoding in reading.could_be_from_charset}
+        encoding = next((encoding for encoding in ENCODINGS if encoding in valid), None)
+        if encoding is None:
+            cause = "this is not text in UTF-8, UTF-16 or Windows-1252"
+            raise Refusal(f"{self.name}: {cause}. Save it as UTF-8, or name its encoding.")
+        if encoding == "cp1252":
+            self.notice(f"{self.name} is not UTF-8, and was read as Windows-1252. {IF_WRONG}")
+        return encoding
+
+    def _sample(self) -> bytes:
+        """The first stretch that is more than ASCII, up to the end of a character."""
+        file = self.binary()
+        blocks = iter(lambda: file.read(SAMPLE_BYTES), b"")
+        sample = bytearray(next((block for block in blocks if not block.isascii()), b"ascii"))
+        while not sample[-2:].isascii() and (more := file.read(2)):
+            sample += more
+        return bytes(sample)
+
 
 def read_source(name: str, file: IO[bytes], *, limit_mb: int) -> Source:
-    data = file.read(limit_mb * MEGABYTE + 1)
-    if len(data) > limit_mb * MEGABYTE:
-        raise Refusal(f"{name}: the file is larger than the limit of {limit_mb} MB.")
-    # Model output can look like anything, so no reading is ruled out for being messy: the first valid one wins.
-    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
-    valid = {encoding: reading for reading in readings for encoding in reading.could_be_from_charset}
-    encoding = next((encoding for encoding in ENCODINGS if encoding in valid), None)
-    if encoding is None or name.lower().endswith((".xlsx", ".xls", ".ods", ".parquet")):
-        raise Refusal(f"{name}: this is not text in UTF-8, UTF-16 or Windows-1252. Save a spreadsheet as “CSV UTF-8”.")
-    notices = [f"{name} is not UTF-8, and was read as Windows-1252. {IF_WRONG}"] if encoding == "cp1252" else []
-    return Source(name, str(valid[encoding]).removeprefix("\ufeff"), notices)
+    """A small file, which is held in memory."""
+    source = Source(name, io.BytesIO(file.read(limit_mb * MEGABYTE + 1)))
+    source.check_size(limit_mb)
+    return source

@@ -49,7 +49,7 @@ def set_gold(*, ruling: Ruling, gold: bool, actor: User) -> None:
 def rule_by_policy(*, item: int, version: CriterionVersion, level: int | None, reason: str) -> None:
     """Record a round's majority or, with None, that it has gone. What a lead has decided is never touched."""
     last = last_ruling(item, version)
-    if (last and (last.author_id or last.gold)) or level == (last.level if last else None):
+    if (last and (last.author_id or last.imported or last.gold)) or level == (last.level if last else None):
         return
     new = Ruling(item_id=item, version=version, level=level, reason=reason)
     new.reopens, new.stands = level is None, level is not None

@@ -15,7 +15,8 @@ class Ruling(models.Model):
     level = models.PositiveIntegerField(null=True)  # None: no single answer
     cause = models.CharField(max_length=20, choices=Cause, blank=True)
     reason = models.TextField(blank=True)
-    author = models.ForeignKey("annotation.User", models.PROTECT, null=True)  # None: a round's policy
+    author = models.ForeignKey("annotation.User", models.PROTECT, null=True)  # None: a round's policy, or a file
+    imported = models.BooleanField(default=False)
     judge_in_view = models.BooleanField(default=False)
     gold = models.BooleanField(default=False)  # an answer to calibrate and check people against
     reopens = models.BooleanField(default=False)  # it decides nothing, and withdraws the rulings before it
@@ -30,4 +31,4 @@ class Ruling(models.Model):
 
     @property
     def by(self) -> str:
-        return self.author.username if self.author else "The round’s policy"
+        return self.author.username if self.author else "An imported file" if self.imported else "The round’s policy"

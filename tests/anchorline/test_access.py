@@ -4,6 +4,8 @@ import pytest
 from django.test import Client
 from django.urls import get_resolver, reverse
 
+from annotation.files.importing.mapping import Reading
+from annotation.files.uploads.actions import receive
 from annotation.jobs.queue import work_on
 from annotation.models import Annotation, Seat, User
 from annotation.rounds.calibration import Grade, add_comment, open_calibration, reveal
@@ -14,7 +16,7 @@ from judges.connections.actions import save_connection
 from judges.runs.actions import start_run
 from judges.versions.actions import save_judge
 from judges.versions.schema import JudgeSpec
-from tests.support.making import load, make_project, start_round
+from tests.support.making import load, make_project, source, start_round
 from tests.support.routes import route_names
 from tests.support.samples import RUBRIC, answer_form, items_file, json_lines
 
@@ -31,7 +33,9 @@ TABLE = {
     **dict.fromkeys(["status", "accounts", "site-log"], ADMIN),
     **dict.fromkeys(["log", "project-delete"], LEADS),
     **dict.fromkeys(["home", "account"], ACCOUNTS),
-    "project-create": LEADS | {"outsider"},  # who leads another project
+    **dict.fromkeys(["project-create", "project-from-files"], LEADS | {"outsider"}),  # who leads another project
+    "first-upload": {"lead"},  # whose files they are
+    "upload": LEADS,
     **dict.fromkeys(["connections", "connection"], ADMIN),
     **dict.fromkeys(["overview", "rubric"], MEMBERS),
     **dict.fromkeys(["label", "label-back", "label-skipped", "label-draft", "own-work"], LABELLERS),
@@ -84,7 +88,12 @@ def site(db, member, model):
     clients |= {"outsider": member(make_project("other"), "lead", "outsider"), "stranger": Client(), "admin": Client()}
     clients["admin"].force_login(User.objects.create(username="admin", is_superuser=True))
     said = Annotation.objects.get(rater=judge.rater, version__criterion__key="accuracy")
+    upload, first = (
+        receive(project=to, sources=[source(items, MARKUP)], reading=Reading(), actor=clients["lead"].user)
+        for to in (project, None)
+    )
     ids = {
+        "upload": [upload.pk],
         "item": [said.item_id],
         "verdict": [said.version_id, judge.rater_id],
         "member": [project.memberships.first().pk],
@@ -95,6 +104,7 @@ def site(db, member, model):
         **{name: [run.pk] for name in ["run", "run-stop"]},
     }
     others = {"rubric-download": [2], "download": ["labels", "csv"], "link": ["secret"], "connection": [connection.pk]}
+    others["first-upload"] = [first.pk]
 
     def url(name, slug="desk"):
         in_project = "project" in get_resolver().reverse_dict[name][0][0][1]

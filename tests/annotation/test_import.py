@@ -2,7 +2,6 @@ import json
 from collections import Counter
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.errors import Refusal
 from annotation.files.source import read_source
@@ -69,7 +68,7 @@ def test_a_bad_label_names_its_row_and_undoes_the_items_too(project, rows, messa
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("name,answer\n1,x", "row 1: the header has no column named `id`"),
+        ("name,answer\n1,x", "the header has no column named `id`"),
         ("id,a\n1,two\nlines", "row 3: it has 1 cell, and the header 2"),
         ("id,a,a\n1,x,y", "row 1: two columns are named “a”"),
         ("id,a\n1,x\n1,y", "row 3: the id “1” is also on row 2"),
@@ -81,7 +80,7 @@ def test_a_bad_label_names_its_row_and_undoes_the_items_too(project, rows, messa
         ('{"id": 1, "a": ' + "[" * 100_000, "line 1: values are nested past the limit of 50"),
         ("id," + ",".join(map(str, range(600))) + "\n1", "limit of 500 columns"),
         ("id,a\n1," + "x" * 5_000_001, "row 2: a cell is over the limit"),
-        (b"PK\x03\x04\x14\x00\x81\x8d", "Save a spreadsheet as"),
+        (b"PK\x03\x04\x14\x00\x81\x8d", "cannot be read as an Excel workbook"),
     ],
     ids=lambda value: repr(value[:20]),
 )
@@ -155,11 +154,6 @@ def test_identical_text_shares_a_group_and_groups_are_split_30_20_50(project):
     assert Counter(split for _, split in splits) == pytest.approx(
         {"train": 600, "validation": 400, "test": 1000}, rel=0.1
     )
-
-
-def test_the_page_shows_a_refusal_as_text(lead):
-    page = lead.post("/p/desk/import/", {"labels": SimpleUploadedFile("<i>.csv", f"{HEADER}\n1,<b>,a,1".encode())})
-    assert "&lt;i&gt;.csv, row 2: “&lt;b&gt;” is not a criterion" in page.text
 
 
 def test_an_item_with_only_metadata_is_given_to_no_rater(project, lead):

@@ -2,14 +2,14 @@
 
 from urllib.parse import urlsplit
 
-from axe_playwright_python.sync_playwright import Axe
 from django.urls import resolve
 
-from tests.support.browsing import click, press
+from tests.support.browsing import click, faults_of, press
 from tests.support.routes import route_names
 
 NOT_PAGES = {
     *["sso", "sso-return"],
+    *["upload", "first-upload"],  # `test_importing.py` checks each of their steps.
     *["healthz", "logout", "download", "report-json", "rubric-download", "disagreement-next", "round-agreement"],
     *["label-draft", "label-skipped", "relabel", "unseal", "member", "withdraw", "round-change", "seat-change"],
     *["calibration-comment", "run-start", "run-stop", "plan-open", "scores-sampling"],
@@ -17,23 +17,12 @@ NOT_PAGES = {
 
 
 def test_no_page_has_a_serious_fault_in_light_or_dark_or_spills_over_at_phone_width(new_page, installation):
-    server, page, axe, faults, seen = installation.serve("--demo", worker=False), new_page(), Axe(), [], set()
+    server, page, faults, seen = installation.serve("--demo", worker=False), new_page(), [], set()
 
     def check():
         page.wait_for_selector("[hx-trigger=load]", state="detached")
         seen.add(name := resolve(urlsplit(page.url).path).url_name if "missing" not in page.url else "login")
-        for scheme, width in [("light", 1280), ("dark", 375)]:
-            page.emulate_media(color_scheme=scheme)
-            page.set_viewport_size({"width": width, "height": 800})
-            found = axe.run(page).response["violations"]
-            faults.extend(
-                (name, scheme, x["id"], x["nodes"][0]["html"][:150])
-                for x in found
-                if x["impact"] in ("serious", "critical")
-            )
-            if page.evaluate("document.documentElement.scrollWidth") > width:
-                faults.append((name, scheme, "wider than the screen"))
-        page.set_viewport_size({"width": 1280, "height": 800})
+        faults.extend((name, *fault) for fault in faults_of(page))
 
     for path in ["/accounts/login/", "/accounts/reset/", urlsplit(server.link).path]:
         page.goto(server.url + path)

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support.samples import RUBRIC
@@ -43,6 +44,19 @@ def answer(page, *keys):
     form = page.locator("form.rubric").element_handle()
     press(page, *keys)
     form.wait_for_element_state("hidden")
+
+
+def faults_of(page):
+    """What axe-core finds serious, in light at a desk's width and in dark at a phone's, and any spilling over."""
+    faults = []
+    for scheme, width in [("dark", 375), ("light", 1280)]:
+        page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size({"width": width, "height": 800})
+        found = [x for x in Axe().run(page).response["violations"] if x["impact"] in ("serious", "critical")]
+        faults += [(scheme, x["id"], x["nodes"][0]["html"][:150]) for x in found]
+        if page.evaluate("document.documentElement.scrollWidth") > width:
+            faults.append((scheme, "wider than the screen"))
+    return faults
 
 
 def prepare(installation, items, *, rubric=RUBRIC, options=(), **people):

@@ -3,9 +3,10 @@
 import io
 import json
 
-from annotation.files.actions import import_files
+from annotation.files.actions import import_files, run_import
 from annotation.files.documents import read_document
 from annotation.files.export import export
+from annotation.files.importing.options import Options, plan_import
 from annotation.files.source import read_source
 from annotation.models import Annotation
 from annotation.projects.actions import create_project
@@ -34,6 +35,12 @@ def load(project, *, items=None, labels=None, **options):
         name: source(text, f"{name}.csv") for name, text in [("items", items), ("labels", labels)] if text is not None
     }
     return " ".join(import_files(project=project, actor=None, **files, **options))
+
+
+def bring(project, *sources, **options):
+    """Files that may hold both items and labels."""
+    plan = plan_import(project, [(source, "both") for source in sources], Options(**options))
+    return " ".join(run_import(project=project, actor=None, plan=plan))
 
 
 def stored(project, **where):
