@@ -25,7 +25,8 @@ def pytest_collection_modifyitems(items):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and os.environ.get("ANCHORLINE_TEST_NO_SKIPS") and not item.get_closest_marker("real_model"):
+    excused = item.get_closest_marker("real_model") or (item.get_closest_marker("mounts") and os.geteuid() != 0)
+    if report.skipped and os.environ.get("ANCHORLINE_TEST_NO_SKIPS") and not excused:
         report.outcome, report.longrepr = "failed", f"This run allows no skipped test: {report.longrepr}"
     return report
 

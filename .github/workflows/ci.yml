@@ -11,7 +11,10 @@ permissions:
 jobs:
   checks:
     runs-on: ubuntu-latest
-    container: debian:bookworm
+    container:
+      image: debian:bookworm
+      # The tests of a full disk mount a small tmpfs.
+      options: --cap-add SYS_ADMIN --security-opt apparmor=unconfined
     timeout-minutes: 30
     env:
       # The public studies are other people's data, and are not in the repository.

@@ -18,9 +18,9 @@ from django.utils.module_loading import import_string
 
 from annotation.models import Heartbeat, Job, Project
 
-LEASE = timedelta(seconds=15)
+LEASE = timedelta(seconds=10)
 RESEND = timedelta(seconds=5)
-HEARTBEAT = timedelta(seconds=5)
+HEARTBEAT = timedelta(seconds=2)
 SLICE_SECONDS = 120
 
 stopping = threading.Event()  # set when this process has been asked to stop

@@ -15,18 +15,8 @@ import pytest
 from tests.support import services
 from tests.support.installation import Installation, Visitor, eventually, is_down
 from tests.support.model_server import score
-from tests.support.samples import RUBRIC, answer_form, items_file
-
-PASSWORD = "a long enough phrase"
-
-
-def prepare(installation, model, *, items):
-    run, write = installation.run, installation.write
-    run("project", "create", "desk", "--rubric", write("rubric.yaml", RUBRIC))
-    run("import", "desk", "--items", write("items.jsonl", items_file(items)))
-    run("user", "add", "lead", "--project", "desk", "--role", "lead", "--password-stdin", stdin=f"{PASSWORD}\n")
-    run("connection", "add", "local", "--provider", "openai", "--base-url", model.url)
-    run("judge", "add", "desk", write("judge.yaml", "{name: j, connection: local, model: m, criteria: accuracy}"))
+from tests.support.samples import answer_form
+from tests.support.workload import PASSWORD, prepare
 
 
 def exported(lead):
@@ -88,25 +78,7 @@ def test_when_six_ask_for_the_last_item_at_once_two_get_it_and_four_are_told_why
         assert Counter(pool.map(ask, visitors)) == {(True, False): 2, (False, True): 4}
 
 
-def test_a_run_outlives_a_killed_server_and_worker(installation, model):
-    prepare(installation, model, items=30)
-    go_on, server = pause_after(model, 10), installation.serve()
-    lead = Visitor(server.url).sign_in("lead", PASSWORD)
-    run = lead.send_form("/p/desk/judges/1/run/").url
-    eventually(lambda: len(model.requests) > 10 and exported(lead))
-    time.sleep(1)
-    kept = len(exported(lead))
-    for process in installation.processes:
-        process.kill()
-    eventually(lambda: is_down(server.url))
-    go_on.set()
-    before = len(model.requests)
-    installation.serve(port=run.port)
-    eventually(lambda: "Finished" in lead.get(run).text)
-    assert sorted(row["item"] for row in exported(lead)) == sorted(f"q{n}" for n in range(30))
-    assert len(model.requests) - before == 30 - kept
-
-
+@pytest.mark.once
 def test_ctrl_c_keeps_the_calls_under_way_and_the_next_run_does_the_rest(installation, model):
     prepare(installation, model, items=30)
     # A shell has its background jobs ignore SIGINT, and the command would inherit that.
@@ -122,6 +94,7 @@ def test_ctrl_c_keeps_the_calls_under_way_and_the_next_run_does_the_rest(install
     assert (len(model.requests), installation.report("desk")["accuracy"]["judges"]["j"]["scored"]) == (30, 30)
 
 
+@pytest.mark.once
 def test_the_server_stops_cleanly_refuses_a_busy_port_and_keeps_its_files_private(installation):
     server = installation.serve()
     assert "Cannot listen" in installation.run("serve", "--port", server.url.split(":")[-1], ok=False).stderr
@@ -140,11 +113,11 @@ def test_with_redis_the_command_leaves_the_calls_to_the_workers(tmp_path, model,
     request.addfinalizer(installation.close)
     prepare(installation, model, items=20)
     installation.run("connection", "add", "keyed", "--provider", "openai", "--base-url", model.url, "--key-env", "KEY")
-    installation.run("judge", "add", "desk", installation.write("j.yaml", "{name: k, connection: keyed, model: m}"))
+    installation.run("judge", "add", "desk", installation.write("j.yaml", "{name: l, connection: keyed, model: m}"))
     installation.env["KEY"] = "known-to-the-workers-only"
     workers = [installation.start("worker") for _ in range(2)]
     del installation.env["KEY"]
     eventually(lambda: all("waiting for jobs" in worker.output() for worker in workers))
     time.sleep(2)
-    assert installation.run("judge", "run", "desk", "k").stdout == "k: 20 scored, 20 failed.\n"
+    assert installation.run("judge", "run", "desk", "l").stdout == "l: 20 scored, 20 failed.\n"
     assert len(model.requests) == 40

@@ -32,17 +32,17 @@ def is_down(url):
 
 
 class Installation:
-    def __init__(self, folder, *, scaled_out):
+    def __init__(self, folder, *, scaled_out, postgres_url=POSTGRES_URL, redis_url=REDIS_URL):
         self.folder, self.scaled_out, self.processes = folder, scaled_out, []
         self.command = [sys.executable, "-m", "anchorline"]
         ours = ("DATABASE_URL", "ANCHORLINE_SECRET_KEY", "DJANGO_SETTINGS_MODULE")
         self.env = {name: value for name, value in os.environ.items() if name not in ours}
         self.env["ANCHORLINE_HOME"] = str(folder / "home")
         if scaled_out:
-            self.database = f"anchorline_test_{uuid.uuid4().hex}"
+            self.postgres_url, self.database = postgres_url, f"anchorline_test_{uuid.uuid4().hex}"
             self._sql(f"CREATE DATABASE {self.database}")
-            url = urlsplit(POSTGRES_URL)._replace(path=self.database).geturl()
-            self.env.update(DATABASE_URL=url, REDIS_URL=REDIS_URL, ANCHORLINE_SECRET_KEY=uuid.uuid4().hex)
+            url = urlsplit(postgres_url)._replace(path=self.database).geturl()
+            self.env.update(DATABASE_URL=url, REDIS_URL=redis_url, ANCHORLINE_SECRET_KEY=uuid.uuid4().hex)
 
     def write(self, name, text):
         (self.folder / name).write_text(text, encoding="utf-8")
@@ -90,7 +90,7 @@ class Installation:
             assert "Traceback" not in process.output(), process.output()
 
     def _sql(self, statement):
-        with psycopg.connect(POSTGRES_URL, autocommit=True) as connection:
+        with psycopg.connect(self.postgres_url, autocommit=True) as connection:
             connection.execute(statement)
 
 
