@@ -102,10 +102,7 @@ def _lines(model: type[Model]) -> Iterator[str]:
 
 def _is_left_blank(field: Field) -> bool:
     """Provider keys, and a worker's hold on a job."""
-    return field.name.startswith("encrypted_") or (field.model._meta.db_table, field.name) == (
-        "annotation_job",
-        "holder",
-    )
+    return field.name.startswith("encrypted_") or str(field) == "annotation.Job.holder"
 
 
 def _as_text(value: Any) -> str:

@@ -1,7 +1,9 @@
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from django.db import DatabaseError
 
 from anchorline.cli.common import INPUT, say
 from anchorline.database import open_database
@@ -17,8 +19,11 @@ def backup(path: Path) -> None:
     """Write the whole installation to a zip, without its provider keys. The server can stay up."""
     open_database()
     from anchorline.backups.writing import write_backup
+    from annotation.projects.writing import log
 
     say(f"Wrote {_contents(write_backup(path))} to {path}.")
+    with suppress(DatabaseError):  # A database whose disk is full can still be backed up, to another.
+        log(None, None, "backup", f"Wrote a backup to {path.resolve()}.")
 
 
 @click.command()

@@ -36,6 +36,7 @@ class AddressForm(Form):
 def account(request: SignedIn) -> HttpResponse:
     user, posted, arrived = request.user, request.POST, newcomer(request)
     form = PasswordChangeForm(user, posted if "old_password" in posted else None)
+    form.fields["old_password"].widget.attrs.pop("autofocus")  # Most people come here to sign out.
     address = AddressForm(posted if "email" in posted else None, initial={"email": user.email})
     if form.is_valid():
         actions.set_password(user=user, password=form.cleaned_data["new_password1"])

@@ -152,7 +152,8 @@ def set_role(*, project: Project, user: User, role: str | None, actor: User | No
         project.memberships.filter(user=user).delete()
     else:
         project.memberships.update_or_create(user=user, defaults={"role": role})
-    log(project, actor, "member", f"Gave {user} the role {role}." if role else f"Removed {user}.")
+    did = f"Joined in the role {role}." if user == actor else f"Gave {user} the role {role}."
+    log(project, actor, "member", did if role else f"Removed {user}.")
 
 
 def _digest(secret: str) -> str:

@@ -50,5 +50,6 @@ class Event(models.Model):
     delete = _refuse
 
     def save(self, **kwargs: Any) -> None:
-        kwargs["force_insert"] = True
+        if self.pk:
+            _refuse()
         super().save(**kwargs)
