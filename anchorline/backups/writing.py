@@ -5,7 +5,6 @@ import os
 import tempfile
 from base64 import b64encode
 from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
@@ -18,12 +17,11 @@ from django.db.models import BinaryField, Field, Model, Value
 from django.utils import timezone
 
 from anchorline.backups.layout import MANIFEST, Manifest, Table, models_after, rows_file, stored_fields
-from annotation.bulk import chunks
+from annotation.bulk import chunks, snapshot
 from annotation.errors import Refusal
 
 # Their rows would let someone in, bring a spent link back to life, or describe processes that are gone.
 LEFT_EMPTY = ("django_session", "annotation_link", "annotation_heartbeat", "axes_")
-SNAPSHOT = {"sqlite": "BEGIN DEFERRED", "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"}
 
 
 def write_backup(path: Path) -> Manifest:
@@ -61,7 +59,7 @@ def _is_backup(path: Path) -> bool:
 
 
 def _write(file: IO[bytes]) -> Manifest:
-    with _snapshot(), ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+    with snapshot(), ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         loader, tables = MigrationLoader(connection), {}
         migrations = sorted(loader.applied_migrations)
         for name, model in models_after(migrations, loader).items():
@@ -79,17 +77,6 @@ def _write(file: IO[bytes]) -> Manifest:
         )
         archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
     return manifest
-
-
-@contextmanager
-def _snapshot() -> Iterator[None]:
-    """Not `atomic`, which on SQLite would keep every writer waiting."""
-    with connection.cursor() as cursor:
-        cursor.execute(SNAPSHOT[connection.vendor])
-        try:
-            yield
-        finally:
-            cursor.execute("ROLLBACK")
 
 
 def _lines(model: type[Model]) -> Iterator[str]:
