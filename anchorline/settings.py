@@ -150,7 +150,11 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
             ],
             "builtins": ["django.contrib.humanize.templatetags.humanize", "django.templatetags.static"],
-            "libraries": {"figures": "metrics.reports.figures", "markdown": "annotation.items.markdown"},
+            "libraries": {
+                "figures": "metrics.reports.figures",
+                "markdown": "annotation.items.markdown",
+                "prices": "judges.connections.prices",
+            },
         },
     }
 ]

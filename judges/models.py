@@ -1,7 +1,8 @@
 """Each model lives with its subject. Django finds them here."""
 
-from judges.connections.models import Connection
-from judges.runs.models import Call, Run
+from judges.calls.models import Call
+from judges.connections.models import Connection, Share
+from judges.runs.models import Reading, Route, Run
 from judges.versions.models import JudgeVersion
 
-__all__ = ["Call", "Connection", "JudgeVersion", "Run"]
+__all__ = ["Call", "Connection", "JudgeVersion", "Reading", "Route", "Run", "Share"]

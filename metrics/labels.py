@@ -14,6 +14,7 @@ from django.db.models.functions import Coalesce
 from annotation.models import Annotation, CriterionVersion, Item, Project, Rater, Round, Ruling, Standing
 from annotation.rubrics.levels import Level
 from annotation.rubrics.queries import pooled
+from judges.sealing import taught_groups
 from metrics.stats.classification import majority
 from metrics.stats.data import ABSENT, FAILED, Bools, Ints, Ratings, Scale
 from metrics.stats.replicates import combine_replicates
@@ -101,7 +102,7 @@ def load_labels(
     versions = [version for version in versions if not version.is_note]
     # Labels are read first. Items and raters are never deleted, so those read next cover every label.
     tables = [(_label_rows(project, version, with_judges, round), _rulings(version)) for version in versions]
-    items = _items(project.items.filter(pk__in=round.entries.values("item")) if round else project.items.all())
+    items = load_items(project.items.filter(pk__in=round.entries.values("item")) if round else project.items.all())
     raters = sorted(project.raters.all(), key=lambda rater: rater.name)
     return [_split_by_rater(version, *table, items, raters) for version, table in zip(versions, tables, strict=True)]
 
@@ -135,8 +136,7 @@ def _without_own_examples(project: Project, version: CriterionVersion, rows: Int
     """A judge is not measured on the groups that the examples in its prompts came from."""
     for wording in pooled([version]):
         if keys := wording.example_items:
-            groups = project.items.filter(key__in=keys).values("group")
-            items = project.items.filter(group__in=groups).values_list("pk", flat=True)
+            items = taught_groups(project, keys).values_list("pk", flat=True)
             told = Exists(Annotation.objects.filter(version=wording, rater=OuterRef("pk"), counts=True))
             judges = project.raters.filter(told, kind=Rater.Kind.JUDGE, imported=False).values_list("pk", flat=True)
             rows = rows[~(np.isin(rows[:, 0], list(items)) & np.isin(rows[:, 1], list(judges)))]
@@ -149,7 +149,7 @@ def _rulings(version: CriterionVersion) -> dict[int, int]:
     return {item: ABSENT if level is None else level for item, (level, reopens) in last.items() if not reopens}
 
 
-def _items(items: QuerySet[Item]) -> Items:
+def load_items(items: QuerySet[Item]) -> Items:
     rows = list(items.order_by("pk").values_list("pk", "group", "split"))
     codes: dict[str, int] = {}
     test = Item.Split.TEST.value

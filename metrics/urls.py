@@ -1,17 +1,23 @@
 from django.urls import include, path
 
 from metrics.agreement import views as agreement
+from metrics.approvals import views as approvals
+from metrics.audits.views import audit
 from metrics.calibration import views as calibration
 from metrics.calibration.setup import new_calibration
 from metrics.comparisons.views import comparison
 from metrics.disagreements import views as disagreements
 from metrics.disagreements.item import item
 from metrics.overview import views as overview
+from metrics.panels import views as panels
+from metrics.panels.editor import edit_panel
 from metrics.planning import views as planning
 from metrics.raters.views import raters
 from metrics.reports import views as reports
 from metrics.rounds import views as rounds
 from metrics.scores import views as scores
+from metrics.tuning import workspace
+from metrics.tuning.history import history
 
 in_project = [
     path("", overview.overview, name="overview"),
@@ -23,6 +29,17 @@ in_project = [
     path("agreement/items/", agreement.cell, name="cell"),
     path("raters/", raters, name="raters"),
     path("compare/", comparison, name="compare"),
+    path("judges/<int:pk>/improve/", workspace.improve, name="judge-improve"),
+    path("judges/<int:pk>/history/", history, name="judge-history"),
+    path("judges/<int:pk>/audit/", audit, name="judge-audit"),
+    path("judges/<int:pk>/approve/", approvals.give, name="judge-approve"),
+    path("approvals/<int:pk>/change/", approvals.change, name="approval-change"),
+    path("approvals/<int:pk>/judge.json", approvals.download, name="approval-download"),
+    path("panels/", panels.panels, name="panels"),
+    path("panels/new/", edit_panel, name="panel-add"),
+    path("panels/<int:pk>/", panels.panel, name="panel"),
+    path("panels/<int:pk>/edit/", edit_panel, name="panel-edit"),
+    path("disagreements/panels/<int:pk>/", panels.gaps, name="panel-gaps"),
     path("plan/", planning.plan, name="plan"),
     path("plan/open/", planning.open_planned_round, name="plan-open"),
     path("scores/", scores.scores, name="scores"),

@@ -2,7 +2,7 @@
 
 import click
 
-from anchorline.cli import backups, files, importing, judges, projects, report, rounds, rubrics, running
+from anchorline.cli import backups, connections, files, importing, judges, projects, report, rounds, rubrics, running
 from anchorline.cli.common import Commands
 
 
@@ -26,7 +26,7 @@ for command in (
     rounds.rounds,
     importing.import_files,
     files.export,
-    judges.connection,
+    connections.connection,
     judges.judge,
     report.report,
 ):

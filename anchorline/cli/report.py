@@ -12,6 +12,7 @@ from anchorline.cli.common import open_project
 def report(slug: str, as_json: bool, epsilon: float | None) -> None:
     """Print how well the people agree, and each judge's verdict."""
     project = open_project(slug)
+    from metrics.measured import exposure
     from metrics.reports.as_json import report_as_json
     from metrics.reports.build import build_report
     from metrics.reports.caveats import caveats
@@ -22,4 +23,4 @@ def report(slug: str, as_json: bool, epsilon: float | None) -> None:
     if as_json:
         click.echo(json.dumps(report_as_json(project, built, epsilon=epsilon), indent=2, allow_nan=False))
     else:
-        click.echo("\n".join([*caveats(project), *report_as_text(built, epsilon=epsilon)]))
+        click.echo("\n".join([*caveats(project), *report_as_text(built, epsilon=epsilon), f"\n{exposure(project)}"]))

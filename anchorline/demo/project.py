@@ -4,22 +4,18 @@ import json
 
 from django.db import transaction
 
+from anchorline.demo.judges import simulate_judges
 from anchorline.demo.people import simulate_people
-from anchorline.demo.simulation import ANSWER_KEY, FOLDER, ITEMS, JUDGES
+from anchorline.demo.simulation import ANSWER_KEY, FOLDER, ITEMS
 from annotation.files.actions import import_files
 from annotation.files.documents import read_document
 from annotation.files.source import Source
 from annotation.items.actions import choose_shown_fields
 from annotation.items.queries import shown_fields
-from annotation.jobs.queue import work_on
-from annotation.models import Link, Project, Role, User
+from annotation.models import Link, Project, Role
 from annotation.people.actions import create_account, create_link, set_role
 from annotation.projects.actions import create_project
 from annotation.rubrics.schema import Rubric
-from judges.connections.actions import save_connection
-from judges.runs.actions import start_run
-from judges.versions.actions import save_judge
-from judges.versions.schema import JudgeSpec
 
 
 def build_demo(model_url: str) -> str:
@@ -34,16 +30,7 @@ def build_demo(model_url: str) -> str:
         )
         choose_shown_fields(project=project, shown=shown_fields(project), systems={"system": "answer"}, actor=lead)
         simulate_people(project, lead)
-    _run_judges(project, lead, model_url)
+    simulate_judges(project, lead, model_url)
     visitor = create_account(name="demo", password=None, admin=True)
     set_role(project=project, user=visitor, role=Role.LEAD, actor=lead)
     return create_link(Link.Purpose.SIGN_IN, project=project, user=visitor)
-
-
-def _run_judges(project: Project, lead: User, model_url: str) -> None:
-    connection = save_connection(name="simulated", provider="openai", base_url=model_url)
-    for simulated in JUDGES:
-        spec = JudgeSpec(name=simulated.name, connection=connection.name, model=simulated.name)
-        judge = save_judge(project=project, spec=spec, actor=lead)
-        if simulated is not JUDGES[-1] and (started := start_run(judge=judge, actor=lead)):
-            work_on(started[1].pk)

@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
-from annotation.models import Annotation, Criterion, CriterionVersion, Item, Project, Rater, Sighting, User
+from annotation.models import Annotation, Criterion, CriterionVersion, Item, Project, Rater, Ruling, Sighting, User
 from annotation.projects.writing import log
 
 COUNTING = Q(counts=True)
+Cells = dict[tuple[int, int], list[Annotation]]
 
 
 def sealed(project: Project) -> Q:
@@ -21,12 +22,29 @@ def sealed(project: Project) -> Q:
 
 def view_labels(
     *, project: Project, items: Collection[int], viewer: User, with_judges: bool, which: Q = COUNTING
-) -> dict[tuple[int, int], list[Annotation]]:
+) -> Cells:
     """Labels by item id and pool of criterion versions: people first, then judges where the seal allows."""
     visible = Q(rater__kind=Rater.Kind.HUMAN)
     if with_judges:
         visible |= Q(item__in=project.items.filter(pk__in=items).exclude(sealed(project)))
-    rows = Annotation.objects.filter(visible, which, item__in=items).select_related("rater", "version", "batch")
+    return _shown(Annotation.objects.filter(visible, which, item__in=items), viewer)
+
+
+def compared_and_sealed(project: Project) -> list[int]:
+    """The sealed items that people have answered on. A list of judges' labels leaves them out."""
+    labels = Annotation.objects.filter(item=OuterRef("pk"), rater__kind=Rater.Kind.HUMAN)
+    answered = Exists(labels) | Exists(Ruling.objects.filter(item=OuterRef("pk")))
+    return list(project.items.filter(sealed(project), answered).values_list("pk", flat=True))
+
+
+def view_judges_labels(*, project: Project, items: Collection[int], viewer: User, which: Q) -> Cells:
+    """For a page that shows no person's."""
+    visible = set(items) - set(compared_and_sealed(project))
+    return _shown(Annotation.objects.filter(which, item__in=visible, rater__kind=Rater.Kind.JUDGE), viewer)
+
+
+def _shown(rows: QuerySet[Annotation], viewer: User) -> Cells:
+    rows = rows.select_related("rater", "version", "batch")
     labels = sorted(rows, key=lambda label: (label.rater.kind, label.rater.name, label.replicate, label.pk))
     _note_sightings(viewer, labels)
     cells = defaultdict(list)

@@ -1,8 +1,8 @@
 """Which items a round gets, with a record of how they were chosen. What a sample can show depends on that.
 
-A record has a `method` (random, stratified, filter, hand, relabel or calibration) and, where chance had a part, the
-`population`, the `seed`, any `split` or `filter`, and whether items of earlier rounds could be drawn `again`. A
-stratified one adds what it is stratified `by` (a `field`, or a `judge` and a `criterion`), whether the strata are
+A record has a `method` (random, stratified, filter, hand, relabel, cascade or calibration) and, where chance had a
+part, the `population`, the `seed`, any `split` or `filter`, and whether items of earlier rounds could be drawn `again`.
+A stratified one adds what it is stratified `by` (a `field`, or a `judge` and a `criterion`), whether the strata are
 `equal` in size, and each of the `strata` with its population and the number drawn.
 """
 
@@ -112,6 +112,7 @@ def describe(record: Mapping[str, Any], *, with_metadata: bool) -> str:
     fixed = {
         "hand": "Picked by hand",
         "relabel": "Labelled before the rubric changed, each again by as many people as it had",
+        "cascade": "Left unsettled by a cascade of judges",
         "calibration": "Chosen for calibration",
     }
     if record["method"] in fixed:

@@ -4,7 +4,10 @@ from urllib.parse import urlsplit
 from django.db import transaction
 
 from annotation.errors import Refusal, quoted
+from annotation.models import User
+from annotation.projects.writing import log
 from judges.connections.keys import encrypt
+from judges.connections.prices import read_prices
 from judges.models import Connection
 
 
@@ -16,7 +19,12 @@ def save_connection(
     base_url: str,
     key: str = "",
     key_variable: str = "",
+    prices: str = "",
+    concurrency: int | None = None,
+    requests_per_minute: int | None = None,
+    tokens_per_minute: int | None = None,
     existing: Connection | None = None,
+    actor: User | None = None,
 ) -> Connection:
     """Add a connection, or change one. A key never follows a connection to another address."""
     connection = existing or Connection()
@@ -30,8 +38,19 @@ def save_connection(
     if key or key_variable or base_url != connection.base_url:
         connection.encrypted_key, connection.key_variable = encrypt(key) if key else "", key_variable
     connection.name, connection.provider, connection.base_url = name, provider, base_url
+    connection.prices, connection.concurrency = read_prices(prices), concurrency
+    connection.requests_per_minute, connection.tokens_per_minute = requests_per_minute, tokens_per_minute
     connection.save()
+    log(None, actor, "connection", f"{'Changed' if existing else 'Added'} the connection {name}, to {base_url}.")
     return connection
+
+
+def connection_named(name: str) -> Connection:
+    connections = {connection.name: connection for connection in Connection.objects.order_by("name")}
+    if name not in connections:
+        known = f"There are: {', '.join(connections)}." if connections else "Add one first."
+        raise Refusal(f"There is no connection named {quoted(name)}. {known}")
+    return connections[name]
 
 
 def _checked_url(url: str) -> str:

@@ -1,73 +1,58 @@
-"""One label from a model. This touches no database, so many threads can do it at once."""
+"""One label from a language model."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from annotation.errors import Refusal, quoted
 from annotation.items.presentation import other_side
 from annotation.models import CriterionVersion, Item
-from judges.llm.client import Client, Exchange
-from judges.llm.prompt import Prompt, build_prompt
-from judges.llm.reply import Score, Unreadable, read_score
-from judges.models import Call
+from judges.calls.client import Client
+from judges.calls.providers import Completion
+from judges.llm.memory import Memory, memory_of
+from judges.llm.prompt import Prompter
+from judges.llm.reply import Score, read_score
+from judges.methods.judgement import Judgement
+from judges.models import Call, JudgeVersion
+from judges.runs.session import Session
+from judges.versions.queries import llm_of
 
-Outcome = Call.Outcome
 TIE = 2
+INCONSISTENT = "Inconsistent: the answer changed with the order in which the two were shown."
 
 
 @dataclass(frozen=True)
-class Attempt:
-    exchange: Exchange
-    outcome: str
-    score: Score | None = None
-    error: str = ""
-
-
-@dataclass(frozen=True)
-class Judgement:
-    level: int | None  # None for a failure
-    rationale: str  # or why it failed
-    attempts: list[Attempt] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Judge:
+class LlmJudge:
     client: Client
-    guidelines: str
-    fields: list[str]
+    prompter: Prompter
+    memory: Memory | None
 
-    def label(self, criterion: CriterionVersion, item: Item) -> Judgement:
-        """A pair is judged in both orders. If the winner flips, that is a tie, or a failure where there is no tie."""
-        attempts, scores = [], []
+    def score(self, item: Item, sample: str, *, copy: Item | None = None, note: str = "") -> Judgement:
+        """A pair is judged in both orders. If the winner flips, that is a tie, or a failure where there is no tie.
+
+        A bias probe shows the model an altered `copy` of the item, or adds a `note`.
+        """
+        criterion, scores = self.prompter.criterion, list[Score]()
+        nearest, calls = self.memory.nearest(item) if self.memory else ([], tuple[Call, ...]())
+        if nearest is None:
+            return Judgement(None, calls[-1].error, calls)
         for swapped in (False, True) if criterion.compare else (False,):
-            attempts.append(attempt := self._attempt(criterion, item, swapped))
-            if attempt.score is None:
-                return Judgement(None, attempt.error, attempts)
-            scores.append(attempt.score)
-        if criterion.compare and scores[0].level != other_side(scores[1].level):
-            flipped = "The answer changed with the order in which the two were shown."
-            return Judgement(TIE if len(criterion.levels) > TIE else None, flipped, attempts)
-        return Judgement(scores[0].level, scores[0].reason, attempts)
+            prompt = self.prompter.prompt(copy or item, swapped=swapped, nearest=nearest, note=note)
+            answer = self.client.ask(prompt, self._read, item=item, sample=sample)
+            calls += (answer.call,)
+            if answer.value is None:
+                return Judgement(None, answer.call.error, calls)
+            scores.append(answer.value)
+        first, slots = scores[0], tuple(score.level for score in scores if criterion.compare)
+        if slots and slots[0] != other_side(slots[1]):
+            level = TIE if len(criterion.levels) > TIE else None
+            return Judgement(level, INCONSISTENT, calls, slots=slots, inconsistent=True)
+        return Judgement(first.level, first.reason, calls, first.confidence, slots)
 
-    def _prompt(self, criterion: CriterionVersion, item: Item, swapped: bool = False) -> Prompt:
-        return build_prompt(
-            self.client.spec.instructions, self.guidelines, criterion, item, self.fields, swapped=swapped
-        )
+    def _read(self, completion: Completion) -> Score:
+        criterion = self.prompter.criterion
+        return read_score(completion.text, criterion.levels, several=criterion.is_multi)
 
-    def _attempt(self, criterion: CriterionVersion, item: Item, swapped: bool) -> Attempt:
-        exchange = self.client.ask(self._prompt(criterion, item, swapped))
-        completion = exchange.completion
-        if completion is None:
-            # An outage or a wrong setting says nothing about the judge. An empty item tells them from a bad item.
-            if exchange.status == 429 or not self.client.ask(self._prompt(criterion, Item()), patient=False).completion:
-                raise Refusal(exchange.error)
-            return Attempt(exchange, Outcome.NO_REPLY if exchange.may_pass else Outcome.REJECTED, error=exchange.error)
-        if completion.cut_off:
-            return Attempt(exchange, Outcome.CUT_OFF, error="Cut off: raise the output limit.")
-        if completion.refusal:
-            return Attempt(exchange, Outcome.REFUSED, error=f"The model refused: {quoted(completion.refusal)}")
-        try:
-            return Attempt(
-                exchange, Outcome.SCORED, read_score(completion.text, criterion.levels, several=criterion.is_multi)
-            )
-        except Unreadable as error:
-            return Attempt(exchange, Outcome.UNREADABLE, error=str(error))
+
+def llm_judge(session: Session, judge: JudgeVersion, criterion: CriterionVersion, fields: list[str]) -> LlmJudge:
+    spec, connection = llm_of(judge)
+    client = session.client(connection, spec.model, max_tokens=spec.max_tokens, timeout=spec.timeout)
+    prompter = Prompter.of(judge.project, spec, criterion, fields)
+    return LlmJudge(client, prompter, memory_of(session, judge, prompter))

@@ -10,14 +10,11 @@ from annotation.errors import quoted
 from annotation.files.rows import as_text
 from annotation.rubrics.levels import Level, find_level, find_levels
 from annotation.text import storable
+from judges.calls.client import Unreadable
 
 # A model's thinking, the end of thinking whose start the server left out, or the start of an object.
 MARK = re.compile(r'<think>.*?(</think>|\Z)|</think>|\{\s*"', re.DOTALL)
 DECODER = json.JSONDecoder(strict=False)  # Models put real line breaks inside strings.
-
-
-class Unreadable(Exception):
-    """The reply holds no score."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +26,7 @@ class Score:
 
 def read_score(text: str, levels: Sequence[Level], *, several: bool = False) -> Score:
     """Only the last verdict counts, so one that the model quoted or weighed earlier loses."""
-    verdicts = [found for found in _objects(text) if "score" in found]
+    verdicts = [found for found in objects_in(text) if "score" in found]
     if not verdicts:
         raise Unreadable(f"The reply has no score: {quoted(text.strip())}" if text.strip() else "The reply is empty.")
     verdict = verdicts[-1]
@@ -49,7 +46,7 @@ def _answer(score: Any, levels: Sequence[Level], several: bool) -> int | None:
     return None if level is None else 1 << level.position if several else level.position
 
 
-def _objects(text: str) -> list[dict[str, Any]]:
+def objects_in(text: str) -> list[dict[str, Any]]:
     objects: list[dict[str, Any]] = []
     position = 0
     while mark := MARK.search(text, position):

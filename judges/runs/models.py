@@ -1,32 +1,54 @@
 from django.db import models
+from django.db.models import Count
 
 
 class Run(models.Model):
-    """One pass of a judge over the project's items, for the labels that it still lacks."""
+    """Work that may call models. All of it has the same limits, budget, call log, progress and way to stop."""
+
+    class Purpose(models.TextChoices):
+        LABELS = "labels", "Run"  # the labels that the judge still lacks
+        VALIDATION = "validation", "Validation run"  # those on validation items, of the judge and of its parent
+        TUNING = "tuning"
+        TRIAL = "trial"  # of a draft. This and the next two give readings, never labels.
+        AUDIT = "audit", "Bias audit"
+        DRIFT = "drift", "Drift check"
+
+    class Scope(models.TextChoices):
+        ALL = "all", "All items"
+        LABELLED = "labelled", "Items that people have labelled"
+        TRAIN = "train", "Training items that people have labelled"
+        TEST = "test", "Test items that people have labelled"
 
     class State(models.TextChoices):
         RUNNING = "running"
         FINISHED = "finished"
         STOPPED = "stopped"
 
-    judge = models.ForeignKey("judges.JudgeVersion", models.CASCADE, related_name="runs")
-    batch = models.OneToOneField("annotation.Batch", models.CASCADE)
+    project = models.ForeignKey("annotation.Project", models.CASCADE, related_name="runs")
+    judge = models.ForeignKey("judges.JudgeVersion", models.CASCADE, related_name="runs", null=True)
+    purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.LABELS)
+    criterion = models.ForeignKey("annotation.CriterionVersion", models.CASCADE, null=True)  # of its readings
+    settings = models.JSONField(default=dict)  # what its purpose needs; items are named by their own ids
+    batch = models.OneToOneField("annotation.Batch", models.CASCADE, null=True)
+    started_by = models.ForeignKey("annotation.User", models.PROTECT, null=True)
     state = models.CharField(max_length=8, choices=State, default=State.RUNNING)
-    message = models.TextField(blank=True)  # why it stopped
-    retry_failed = models.BooleanField()
-    rejected_parameters = models.JSONField(default=list)
-    last_item = models.BigIntegerField()  # items imported later wait for the next run
+    message = models.TextField(blank=True)  # why it stopped, what it is waiting for, or what it came to
+    scope = models.CharField(max_length=8, choices=Scope, default=Scope.ALL)
+    retry_failed = models.BooleanField(default=False)
+    budget = models.FloatField(null=True)  # dollars
+    max_calls = models.PositiveIntegerField(null=True)
+    sent = models.PositiveIntegerField(default=0)  # calls
+    cost = models.FloatField(default=0)
+    answered = models.BooleanField(default=False)  # whether a model has completed any
+    rejected_parameters = models.JSONField(default=dict)  # by model
+    last_item = models.BigIntegerField(default=0)  # items imported later wait for the next run
     reached = models.BigIntegerField(default=0)  # every item before this id is done
-    total = models.PositiveIntegerField()  # labels
+    total = models.PositiveIntegerField(default=0)  # labels or readings
     scored = models.PositiveIntegerField(default=0)
     failed = models.PositiveIntegerField(default=0)
+    inconsistent = models.PositiveIntegerField(default=0)  # pairs whose winner flipped with the order
     started_at = models.DateTimeField(auto_now_add=True)
     ended_at = models.DateTimeField(null=True)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["judge"], condition=models.Q(state="running"), name="one_run_at_a_time")
-        ]
 
     @property
     def done(self) -> int:
@@ -36,28 +58,49 @@ class Run(models.Model):
     def is_running(self) -> bool:
         return self.state == self.State.RUNNING
 
+    @property
+    def progress(self) -> tuple[int, int, str]:
+        """So many of so many, and of what."""
+        if self.purpose == self.Purpose.TUNING:
+            return self.sent, self.max_calls or 0, "calls at most"
+        return self.done, self.total, "labels" if self.gives_labels else "answers"
+
+    @property
+    def rejected_by_model(self) -> list[tuple[str, list[str]]]:
+        return sorted(self.rejected_parameters.items())
+
+    @property
+    def gives_labels(self) -> bool:
+        return self.purpose in LABELLING
+
     def commonest_failures(self) -> list[tuple[str, int]]:
-        failed = self.calls.filter(annotation__state="failed").values_list("annotation__rationale")
-        return list(failed.annotate(count=models.Count("annotation", distinct=True)).order_by("-count")[:3])
+        failed = self.batch.annotation_set.filter(state="failed") if self.batch else self.readings.filter(level=None)
+        return list(failed.values_list("rationale").annotate(count=Count("pk")).order_by("-count")[:3])
 
 
-class Call(models.Model):
-    """What was really sent for a label, and what came back."""
+LABELLING = (Run.Purpose.LABELS, Run.Purpose.VALIDATION, Run.Purpose.TUNING)
 
-    class Outcome(models.TextChoices):
-        SCORED = "scored"
-        UNREADABLE = "unreadable"
-        REFUSED = "refused"
-        CUT_OFF = "cut_off", "Cut off"
-        REJECTED = "rejected"
-        NO_REPLY = "no_reply", "No reply"
 
-    run = models.ForeignKey(Run, models.CASCADE, related_name="calls")
-    annotation = models.ForeignKey("annotation.Annotation", models.CASCADE, related_name="calls")
-    outcome = models.CharField(max_length=10, choices=Outcome)
-    request = models.TextField()
-    reply = models.TextField(blank=True)
+class Reading(models.Model):
+    """What a judge said of an item, or of an altered copy, in a run that gives no labels."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="readings")
+    item = models.ForeignKey("annotation.Item", models.CASCADE)
+    variant = models.CharField(max_length=20, blank=True)
+    level = models.PositiveIntegerField(null=True)  # None for a failure
+    rationale = models.TextField(blank=True)
     confidence = models.FloatField(null=True)
-    input_tokens = models.BigIntegerField()
-    output_tokens = models.BigIntegerField()
-    milliseconds = models.PositiveIntegerField()
+    slots = models.JSONField(default=list)  # for a pair, in each order: 0 if the one shown first won, 1, or 2 for a tie
+    calls = models.ManyToManyField("judges.Call", related_name="readings")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "item", "variant"], name="one_reading")]
+
+
+class Route(models.Model):
+    """How a cascade came to a label."""
+
+    label = models.OneToOneField("annotation.Annotation", models.CASCADE, related_name="route")
+    stage = models.PositiveSmallIntegerField(null=True)  # the one that settled it, from 0; None leaves it to people
+    doubts = models.JSONField()  # why each stage before that passed it on
+    review = models.ForeignKey("annotation.Round", models.SET_NULL, null=True, related_name="routes")

@@ -1,7 +1,8 @@
 from annotation.errors import Refusal, quoted
-from annotation.models import Annotation, CriterionVersion, Project
-from annotation.rubrics.queries import pooled, scored_criteria
-from judges.models import JudgeVersion
+from annotation.models import CriterionVersion, Project
+from annotation.rubrics.queries import scored_criteria
+from judges.models import Connection, JudgeVersion
+from judges.versions.schema import CascadeSpec, LlmSpec
 
 
 def latest_versions(project: Project) -> dict[str, JudgeVersion]:
@@ -9,34 +10,38 @@ def latest_versions(project: Project) -> dict[str, JudgeVersion]:
     return {version.name: version for version in versions}
 
 
-def judge_named(project: Project, name: str) -> JudgeVersion:
+def judge_named(project: Project, name: str, number: int = 0) -> JudgeVersion:
+    """Its latest version, unless a number is given."""
     judges = latest_versions(project)
     if name not in judges:
         known = f"Its judges are: {', '.join(judges)}." if judges else "Add one first."
         raise Refusal(f"The project {project.slug} has no judge named {quoted(name)} that it can run. {known}")
-    return judges[name]
+    if not 0 <= number <= judges[name].number:
+        raise Refusal(f"{name} has no version {number}. Its latest is {judges[name].number}.")
+    return project.judge_versions.get(name=name, number=number) if number else judges[name]
 
 
 def criteria_of(judge: JudgeVersion) -> list[CriterionVersion]:
     return [version for version in scored_criteria(judge.project) if version.key in judge.spec.criteria]
 
 
-def tuned_raters(project: Project, criterion: CriterionVersion) -> set[int]:
-    """The judges whose prompt was written, with whichever model, after a judge was first compared with people.
+def criterion_of(judge: JudgeVersion, key: str | None) -> CriterionVersion:
+    """With no key, its first."""
+    criteria = {version.key: version for version in criteria_of(judge)}
+    if not criteria:
+        raise Refusal(f"None of the criteria of {judge.name} is still in the rubric. Edit the judge.")
+    if key and key not in criteria:
+        raise Refusal(f"{judge.name} does not score {quoted(key)}. It scores: {', '.join(criteria)}.")
+    return criteria[key or next(iter(criteria))]
 
-    Whoever wrote such a prompt may have fitted it to the labels, so it is measured on test items alone.
-    The rubric is part of the prompt, so that goes for a judge that has run on a later wording of it too.
-    """
-    compared_at = criterion.criterion.first_compared_at
-    if compared_at is None:
-        return set()
-    versions = list(project.judge_versions.all())
-    untuned = {version.config["instructions"] for version in versions if version.created_at <= compared_at}
-    reworded = Annotation.objects.filter(
-        version__in=pooled([criterion]).filter(created_at__gt=compared_at), counts=True
-    )
-    return {
-        version.rater_id
-        for version in versions
-        if version.config["instructions"] not in untuned | {""} or reworded.filter(rater=version.rater_id).exists()
-    }
+
+def stages_of(judge: JudgeVersion) -> list[JudgeVersion]:
+    """None, unless it is a cascade."""
+    stages = judge.spec.stages if isinstance(judge.spec, CascadeSpec) else []
+    return [judge.project.judge_versions.get(name=stage.judge, number=stage.version) for stage in stages]
+
+
+def llm_of(judge: JudgeVersion) -> tuple[LlmSpec, Connection]:
+    if not isinstance(judge.spec, LlmSpec) or judge.connection is None:
+        raise Refusal(f"This is for an LLM judge, and {judge.name} is of the kind {judge.kind}.")
+    return judge.spec, judge.connection

@@ -1,96 +1,111 @@
-from django import forms
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
 from annotation.errors import Refusal
-from annotation.files.documents import check_document
-from annotation.items.queries import items_with_text, shown_fields
-from annotation.models import Rater
+from annotation.items.queries import shown_fields
+from annotation.models import Rater, Role
 from annotation.projects.access import LEADS, READERS, ProjectRequest, project_page
-from annotation.rubrics.queries import scored_criteria
-from annotation.web import Form, refusals_on
-from judges.llm.prompt import build_prompt
-from judges.models import Connection, Run
-from judges.runs.planning import calls_to_make
-from judges.versions.actions import save_judge
-from judges.versions.queries import criteria_of, latest_versions
-from judges.versions.schema import JudgeSpec
+from annotation.web import refusals_as_messages, whole_number
+from judges.llm.cautions import cautions
+from judges.llm.prompt import Prompter
+from judges.methods.thresholds import Fit
+from judges.models import JudgeVersion, Run
+from judges.runs.estimate import estimate_run
+from judges.runs.planning import items_in
+from judges.runs.views import LimitsForm
+from judges.sealing import teachable
+from judges.tuning.actions import forget_example, remove_guideline
+from judges.versions.actions import renew
+from judges.versions.insides import stage_counts, threshold_chart
+from judges.versions.queries import criteria_of, latest_versions, stages_of
+from judges.versions.schema import LlmSpec
 
-DEFAULTS = {name: JudgeSpec.model_fields[name].default for name in ("replications", "concurrency", "max_tokens")}
 
-
-class JudgeForm(Form):
-    name = forms.CharField(max_length=60)
-    connection = forms.ModelChoiceField(Connection.objects.order_by("name"), to_field_name="name", empty_label=None)
-    model = forms.CharField(help_text="As the provider names it. A dated name keeps results repeatable.")
-    criteria = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
-    instructions = forms.CharField(
-        required=False,
-        help_text="Optional. The guidelines and anchors are sent anyway, as people see them.",
-        widget=forms.Textarea({"rows": 4}),
-    )
-    replications = forms.IntegerField(label="Calls per label")
-    concurrency = forms.IntegerField(label="Calls at once")
-    max_tokens = forms.IntegerField(label="Output limit, in tokens")
+def judge_page(request: ProjectRequest, pk: int) -> tuple[JudgeVersion, dict[str, Any]]:
+    """The version, and what `judges/base.html` needs."""
+    judge = get_object_or_404(request.project.judge_versions.select_related("connection"), pk=pk)
+    return judge, {"judge": judge, "latest": latest_versions(request.project)[judge.name], "section": "judges"}
 
 
 @project_page(READERS)
 def judges(request: ProjectRequest) -> HttpResponse:
     project = request.project
+    last = project.runs.filter(purpose=Run.Purpose.LABELS).order_by("-pk")
     context = {
-        "judges": [(judge, judge.runs.order_by("pk").last()) for judge in latest_versions(project).values()],
+        "judges": [(judge, last.filter(judge=judge).first()) for judge in latest_versions(project).values()],
         "imported": project.raters.filter(kind=Rater.Kind.JUDGE, imported=True).order_by("name"),
     }
     return render(request, "judges/judges.html", context)
 
 
-@project_page(LEADS)
-def edit(request: ProjectRequest, pk: int | None = None) -> HttpResponse:
-    project, criteria = request.project, scored_criteria(request.project)
-    existing = None if pk is None else get_object_or_404(project.judge_versions, pk=pk)
-    initial = existing.spec.model_dump() if existing else DEFAULTS | {"criteria": [version.key for version in criteria]}
-    form = JudgeForm.of(request, initial=initial)
-    form.fields["criteria"].choices = [(version.key, version.name) for version in criteria]
-    form.fields["name"].disabled = bool(existing)
-    if form.is_valid():
-        with refusals_on(form):
-            typed = form.cleaned_data
-            if not existing and typed["name"] in latest_versions(project):
-                raise Refusal(f"A judge named {typed['name']} already exists. Edit it, or choose another name.")
-            typed |= {
-                "connection": typed["connection"].name,
-                "instructions": typed["instructions"].replace("\r\n", "\n"),
-            }
-            saved = save_judge(project=project, spec=check_document(typed, JudgeSpec), actor=request.user)
-            messages.success(request, f"Saved {saved.name}, version {saved.number}.")
-            return redirect("judge", project.slug, saved.pk)
-    context = {
-        "form": form,
-        "existing": existing,
-        "compared": any(version.criterion.first_compared_at for version in criteria),
-        "any_connection": Connection.objects.exists(),
-    }
-    return render(request, "judges/edit.html", context)
-
-
 @project_page(READERS)
 def judge(request: ProjectRequest, pk: int) -> HttpResponse:
-    project = request.project
-    shown = latest_versions(project)[get_object_or_404(project.judge_versions, pk=pk).name]
-    runs = list(
-        Run.objects.filter(judge__project=project, judge__name=shown.name).select_related("judge").order_by("-pk")
-    )
-    fields, sample = shown_fields(project), items_with_text(project).first()
-    context = {
-        "judge": shown,
-        "runs": runs,
-        "running": next((run for run in runs if run.judge == shown and run.is_running), None),
-        "calls": calls_to_make(shown),
-        "prompts": [
-            (version, build_prompt(shown.spec.instructions, project.guidelines, version, sample, fields))
-            for version in criteria_of(shown)
-            if sample
-        ],
+    project, (shown, context) = request.project, judge_page(request, pk)
+    runs = project.runs.filter(judge__name=shown.name).exclude(purpose=Run.Purpose.TRIAL).select_related("judge")
+    called = [each for each in [shown, *stages_of(shown)] if each.connection]
+    context |= {
+        "runs": runs.order_by("-pk")[:20],
+        "running": runs.filter(judge=shown, purpose=Run.Purpose.LABELS, state=Run.State.RUNNING).first(),
+        "has_items": items_in(project, Run.Scope.ALL).exists(),
+        "called": called,
+        "form": LimitsForm(),
     }
+    if request.role == Role.LEAD:  # A caution names the systems, which are metadata.
+        context["cautions"] = [
+            x for each in called if each.kind == "llm" for x in cautions(project, each.config["model"])
+        ]
+    try:
+        scopes = [
+            (scope, *estimate_run(shown, items_in(project, scope))) for scope in (Run.Scope.ALL, Run.Scope.LABELLED)
+        ]
+        context["choices"] = [x for x in scopes if x[1] and (x is scopes[0] or x[1] < scopes[0][1])]
+        context |= _insides(shown)
+    except Refusal as refusal:
+        context["refusal"] = refusal
     return render(request, "judges/judge.html", context)
+
+
+def _insides(judge: JudgeVersion) -> dict[str, Any]:
+    project, spec, criteria = judge.project, judge.spec, criteria_of(judge)
+    if isinstance(spec, LlmSpec):
+        fields, sample = shown_fields(project), teachable(project).order_by("pk").first()
+        prompts = [(x, Prompter.of(project, spec, x, fields).prompt(sample)) for x in criteria if sample]
+        taught = dict(
+            project.items.filter(key__in={key for x in spec.lessons for key in x.items}).values_list("key", "pk")
+        )
+        lessons = [
+            (version, lesson, [(x.text, [(key, taught[key]) for key in x.items]) for x in lesson.guidelines])
+            for version in criteria
+            if not (lesson := spec.lesson(version.key)).is_empty
+        ]
+        return {"prompts": prompts, "lessons": lessons}
+    if judge.kind == "cascade" and criteria:
+        return {"stages": stage_counts(judge, criteria[0])}
+    if judge.fit and judge.fitted_on:
+        return {"thresholds": threshold_chart(Fit(**judge.fit), judge.fitted_on)}
+    return {}
+
+
+@require_POST
+@project_page(LEADS)
+def change(request: ProjectRequest, pk: int) -> HttpResponse:
+    """The changes that take one click. Each makes a new version."""
+    made = shown = get_object_or_404(request.project.judge_versions, pk=pk)
+    asked, actor = request.POST, request.user
+    with refusals_as_messages(request):
+        if "guideline" in asked:
+            place = whole_number(asked["guideline"])
+            made = remove_guideline(judge=shown, criterion=asked.get("criterion", ""), place=place, actor=actor)
+        elif "example" in asked:
+            made = forget_example(
+                judge=shown, criterion=asked.get("criterion", ""), item=str(asked["example"]), actor=actor
+            )
+        elif "renew" in asked:
+            made = renew(shown, actor, afresh=asked["renew"] == "afresh")
+        if made != shown:
+            messages.success(request, f"Saved {made.name}, version {made.number}.")
+    return redirect("judge", request.project.slug, made.pk)

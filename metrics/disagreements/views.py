@@ -59,6 +59,7 @@ def queue(request: ProjectRequest) -> HttpResponse:
         "form": form,
         "filters": filters,
         "narrowed": any(form.cleaned_data.values()),
+        "panels": project.panels.order_by("name"),
         "flag_count": count_flagged(project),
         "anonymous": "anonymous" in request.GET,
     }

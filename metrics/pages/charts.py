@@ -51,7 +51,7 @@ def dot_chart(
         span = interval(found, as_percent) if found.width else ""
         places = {"x": x(found.value), "low": x(found.low), "high": x(found.high)}
         rows.append({"name": name, "dot": dot, "y": y, "value": value, "span": span, **places})
-    axis = [(x(tick), f"{tick:.0%}" if as_percent else f"{tick:zg}".replace("-", "−")) for tick in ticks]
+    axis = [(x(tick), (f"{tick:z.0%}" if as_percent else f"{tick:zg}").replace("-", "−")) for tick in ticks]
     return {"rows": rows, "ticks": axis, "bottom": y + 16, "width": width, "numbers": right + 22, "mark": x(mark)}
 
 

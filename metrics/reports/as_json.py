@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from annotation.models import Project
+from metrics.measured import exposure
 from metrics.reports.build import CriterionReport, JudgeReport, PeopleReport
 from metrics.reports.caveats import caveats
 from metrics.stats.classification import Rates
@@ -22,7 +23,8 @@ def report_as_json(project: Project, report: list[CriterionReport], *, epsilon: 
         }
         for criterion in report
     }
-    return {"project": project.slug, "epsilon": epsilon, "caveats": caveats(project), "criteria": criteria}
+    general = {"project": project.slug, "epsilon": epsilon, "caveats": caveats(project)}
+    return general | {"test_items": asdict(exposure(project)), "criteria": criteria}
 
 
 def _plain(result: Any) -> Json | None:

@@ -10,6 +10,7 @@ from annotation.errors import Refusal
 from annotation.models import CriterionVersion, Project, Rater, User
 from annotation.rubrics.levels import Level
 from annotation.rubrics.queries import current_criteria
+from judges.models import JudgeVersion
 from metrics.labels import JudgeLabels, Labels, load_labels
 from metrics.measured import measured
 from metrics.stats.alpha import alpha, commonest_split, raw_agreement
@@ -23,6 +24,7 @@ from metrics.stats.verdict import Verdict, decide
 
 MOST_PAIRS = 100
 RARE = 5
+HELD = "It counts as tuned, so it gets its verdict on the test items, when a lead asks for that."
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class JudgeReport:
     verdict: Verdict
     classification: Classification
     labels: Ints  # those that it is measured on
+    held: JudgeVersion | None
 
 
 @dataclass(frozen=True)
@@ -120,6 +123,8 @@ def report_judges(
             )
         if found.tuned:
             reason = f"It counts as tuned, so only test items are used. {reason}"
+        if found.held:
+            verdict, reason = replace(verdict, more_items=None), HELD
         reports.append(
             JudgeReport(
                 rater=judge.rater,
@@ -133,6 +138,7 @@ def report_judges(
                 verdict=replace(verdict, reason=reason),
                 classification=classify(ratings, reference=reference, judge=found.labels, passing=labels.passing),
                 labels=found.labels,
+                held=found.held,
             )
         )
     return sorted(reports, key=lambda report: -(report.verdict.advantage.value or 0))

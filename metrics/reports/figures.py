@@ -16,6 +16,7 @@ CONCLUSIONS = {
     "uninformative": ("warn", "!", "Uninformative"),
     "better": ("good", "↑", "Better"),
     "worse": ("warn", "↓", "Worse"),
+    "chosen": ("", "–", "Chosen on these items"),
     "undecided": ("", "–", "Undecided"),
 }
 
@@ -29,7 +30,7 @@ def number(value: float) -> str:
 
 @register.filter
 def percent(share: float) -> str:
-    return f"{share:.1%}" if 0 < min(share, 1 - share) < 0.01 else f"{share:.0%}"
+    return (f"{share:.1%}" if 0 < min(share, 1 - share) < 0.01 else f"{share:z.0%}").replace("-", "−")
 
 
 @register.filter
@@ -42,10 +43,11 @@ def interval(estimate: Estimate, as_percent: bool = False) -> str:
     if estimate.low is None or estimate.high is None:
         return estimate.reason or ""
     if as_percent:
-        return f"{percent(estimate.low)[:-1]}–{percent(estimate.high)}"
+        return f"{percent(estimate.low)[:-1]}{' to ' if estimate.low < 0 else '–'}{percent(estimate.high)}"
     return f"{number(estimate.low)}{' to ' if estimate.low < -0.005 else '–'}{number(estimate.high)}"
 
 
+@register.filter
 def as_words(estimate: Estimate) -> str:
     value = "undefined" if estimate.value is None else number(estimate.value)
     return f"{value} ({interval(estimate)}; n = {estimate.n:,})"

@@ -5,7 +5,9 @@ from django.shortcuts import get_object_or_404, render
 from annotation.models import CriterionVersion, Rater
 from annotation.projects.access import READERS, ProjectRequest, project_page
 from metrics.agreement.confusion import REFERENCE, confusion
+from metrics.approvals.staleness import standing_approvals
 from metrics.labels import load_labels
+from metrics.measured import exposure
 from metrics.pages.charts import Dot, dot_chart, sweep_chart
 from metrics.pages.query import Query, explains_refusals
 from metrics.reports.across import across_criteria
@@ -40,7 +42,8 @@ def report(request: ProjectRequest) -> HttpResponse:
         "people": len({name for criterion in criteria for name in criterion.people.names}),
         "items": max(criterion.people.items for criterion in criteria),
         "imported_people": project.raters.filter(imported=True, kind=Rater.Kind.HUMAN).exists(),
-        "looks": project.events.filter(kind="look").count(),
+        "exposure": exposure(project),
+        "approvals": standing_approvals(project),
     }
     return render(request, "reports/report.html", context)
 
@@ -95,6 +98,7 @@ def verdict(request: ProjectRequest, version: int, rater: int) -> HttpResponse:
         "judge": judge,
         "caveats": caveats(project),
         "query": query,
+        "exposure": exposure(project),
         "items": int(np.count_nonzero(ratings.per_item)),
         "expert": None if expert is None else people[expert],
         "on_sets": labels.sets is not None,

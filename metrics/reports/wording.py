@@ -10,7 +10,7 @@ from django.utils.text import get_text_list
 
 from annotation.errors import counted
 from annotation.models import Project
-from metrics.reports.build import CriterionReport
+from metrics.reports.build import CriterionReport, JudgeReport
 from metrics.reports.figures import CONCLUSIONS, as_words
 from metrics.stats.alt_test import MIN_ITEMS
 
@@ -40,6 +40,10 @@ def headline(report: list[CriterionReport]) -> str:
     return "No judge is proven to stand in for your people"
 
 
+def _lacks_evidence(judge: JudgeReport) -> bool:
+    return judge.verdict.conclusion == "not_enough_evidence" and not judge.held
+
+
 def next_steps(project: Project, report: list[CriterionReport]) -> Iterator[Advice]:
     def url(name: str, *args: int) -> str:
         return reverse(name, args=[project.slug, *args])
@@ -47,12 +51,11 @@ def next_steps(project: Project, report: list[CriterionReport]) -> Iterator[Advi
     thin = [
         criterion.version.name
         for criterion in report
-        if criterion.people.alpha.n < MIN_ITEMS
-        or any(judge.verdict.conclusion == "not_enough_evidence" for judge in criterion.judges)
+        if criterion.people.alpha.n < MIN_ITEMS or any(map(_lacks_evidence, criterion.judges))
     ]
     if thin:
         need = f"A verdict needs two people, better three, who each share {MIN_ITEMS} items with another and the judge."
-        short = [(c, judge) for c in report for judge in c.judges if judge.verdict.conclusion == "not_enough_evidence"]
+        short = [(c, judge) for c in report for judge in c.judges if _lacks_evidence(judge)]
         plan = url("plan")
         if short:
             criterion, judge = min(short, key=lambda pair: pair[1].verdict.more_items or 0)

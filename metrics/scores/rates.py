@@ -113,9 +113,9 @@ class Scorer:
         if judge is None:
             return cls(labels, Evidence(sample, labels.items.groups, labelled, answered))
         untouched = None
-        if measured(request.project, labels, judge, request.user).tuned:
+        if (found := measured(request.project, labels, judge, request.user)).tuned:
             # Test items speak for the others only if chance made them test items.
-            untouched = labels.items.in_test & (not splits_were_given(request.project))
+            untouched = labels.items.in_test & (not found.held and not splits_were_given(request.project))
         verdict = np.where(judge.labels < 0, judge.labels, np.isin(judge.labels, labels.passing))
         by_class = sample.by_class.get(labels.version.criterion_id)
         return cls(

@@ -13,9 +13,12 @@ from annotation.rounds.opening import Terms
 from annotation.rubrics.actions import add_example
 from annotation.rubrics.queries import current_criteria
 from judges.connections.actions import save_connection
-from judges.runs.actions import start_run
+from judges.runs.actions import start_run, start_trial, wake
 from judges.versions.actions import save_judge
-from judges.versions.schema import JudgeSpec
+from judges.versions.portable import portable
+from judges.versions.schema import LlmSpec
+from metrics.models import Approval, Viewpoint
+from metrics.panels.actions import save_panel
 from tests.support.making import load, make_project, source, start_round
 from tests.support.routes import route_names
 from tests.support.samples import RUBRIC, answer_form, items_file, json_lines
@@ -48,7 +51,14 @@ TABLE = {
     "calibration-comment": LEADS,  # and they too
     **dict.fromkeys(["rubric-edit", "relabel", "round-new", "seat-change", "calibration-new"], LEADS),
     **dict.fromkeys(["import", "export", "download", "fields", "settings", "unseal", "round-change"], LEADS),
-    **dict.fromkeys(["team", "member", "withdraw", "judge-add", "judge-edit", "run-start", "run-stop", "calls"], LEADS),
+    **dict.fromkeys(
+        ["team", "member", "withdraw", "judge-add", "judge-edit", "run-start", "run-change", "calls"], LEADS
+    ),
+    **dict.fromkeys(["judge-change", "judge-tune", "judge-improve", "judge-audit", "tuning-round", "trial"], LEADS),
+    **dict.fromkeys(
+        ["call", "judge-approve", "approval-change", "approval-download", "panel-add", "panel-edit"], LEADS
+    ),
+    **dict.fromkeys(["judge-history", "panels", "panel", "panel-gaps"], READERS),
 }
 MARKUP = "<img src=x>"
 
@@ -67,6 +77,32 @@ def calibrate(project, lead, annotator):
     return round
 
 
+def build_on(judge, said):
+    """A trial, an approval and a panel."""
+    project, criterion = judge.project, said.version
+    trial = start_trial(project=project, spec=judge.spec, draft=judge, criterion=None, items=[MARKUP], actor=None)
+    work_on(wake(trial).pk)
+    frozen = {"portable": portable(judge, criterion), "served": [MARKUP], "frozen": {MARKUP: [0, 0]}}
+    approval = Approval.objects.create(judge=judge, criterion=criterion, verdict="not_proven", **frozen)
+    load(
+        project,
+        labels=json_lines(
+            [
+                {
+                    "item": MARKUP,
+                    "criterion": "accuracy",
+                    "rater": f"{MARKUP}.",
+                    "kind": "judge",
+                    "label": 0,
+                    "rationale": MARKUP,
+                }
+            ]
+        ),
+    )
+    viewpoints = [Viewpoint(rater=x, criterion=criterion.criterion) for x in project.raters.filter(kind="judge")]
+    return trial, approval, save_panel(project=project, name=MARKUP, rule="veto", viewpoints=viewpoints, actor=None)
+
+
 @pytest.fixture
 def site(db, member, model):
     """A project with markup in every text that a user can set, and the arguments of each route into it."""
@@ -79,7 +115,7 @@ def site(db, member, model):
     load(project, items=items, labels=labels, metadata="system")
     round = start_round(project, 1, 3, MARKUP)
     connection = save_connection(name="local", provider="openai", base_url=model.url, key="sk-very-secret-key")
-    judge = save_judge(project=project, spec=JudgeSpec(name="j", connection="local", model=MARKUP), actor=None)
+    judge = save_judge(project=project, spec=LlmSpec(name="j", connection="local", model=MARKUP), actor=None)
     run, job = start_run(judge=judge, actor=None)
     work_on(job.pk)
     load(project, items=items_file(1))
@@ -92,6 +128,7 @@ def site(db, member, model):
         receive(project=to, sources=[source(items, MARKUP)], reading=Reading(), actor=clients["lead"].user)
         for to in (project, None)
     )
+    trial, approval, panel = build_on(judge, said)
     ids = {
         "upload": [upload.pk],
         "item": [said.item_id],
@@ -100,8 +137,14 @@ def site(db, member, model):
         **{name: [round.pk] for name in ["round", "round-change", "round-agreement", "seat-change"]},
         **{name: [calibration.pk] for name in ["calibration-results", "calibration-comment"]},
         "calls": [said.pk],
-        **{name: [judge.pk] for name in ["judge", "judge-edit", "run-start"]},
-        **{name: [run.pk] for name in ["run", "run-stop"]},
+        **{name: [judge.pk] for name in ["judge", "judge-edit", "run-start", "judge-change", "judge-tune"]},
+        **{name: [judge.pk] for name in ["judge-improve", "judge-audit", "judge-history", "judge-approve"]},
+        "tuning-round": [judge.pk],
+        "call": [said.calls.first().pk],
+        "trial": [trial.pk],
+        **{name: [approval.pk] for name in ["approval-change", "approval-download"]},
+        **{name: [panel.pk] for name in ["panel", "panel-edit", "panel-gaps"]},
+        **{name: [run.pk] for name in ["run", "run-change"]},
     }
     others = {"rubric-download": [2], "download": ["labels", "csv"], "link": ["secret"], "connection": [connection.pk]}
     others["first-upload"] = [first.pk]

@@ -12,7 +12,8 @@ NOT_PAGES = {
     *["upload", "first-upload"],  # `test_importing.py` checks each of their steps.
     *["healthz", "logout", "download", "report-json", "rubric-download", "disagreement-next", "round-agreement"],
     *["label-draft", "label-skipped", "relabel", "unseal", "member", "withdraw", "round-change", "seat-change"],
-    *["calibration-comment", "run-start", "run-stop", "plan-open", "scores-sampling"],
+    *["judge-change", "judge-approve", "approval-change", "approval-download", "tuning-round", "trial"],
+    *["calibration-comment", "run-start", "run-change", "plan-open", "scores-sampling"],
 }
 
 

@@ -1,11 +1,11 @@
 import pytest
 
 from annotation.jobs.queue import work_on
+from judges.calls import client
 from judges.connections.actions import save_connection
-from judges.llm import client
 from judges.runs.actions import start_run
 from judges.versions.actions import save_judge
-from judges.versions.schema import JudgeSpec
+from judges.versions.schema import LlmSpec
 
 
 @pytest.fixture(autouse=True)
@@ -24,7 +24,7 @@ def add_judge(db, model, provider):
 
     def add(project, **changes):
         spec = {"name": "judge", "connection": "local", "model": "m", "criteria": ["accuracy"]} | changes
-        return save_judge(project=project, spec=JudgeSpec(**spec), actor=None)
+        return save_judge(project=project, spec=LlmSpec(**spec), actor=None)
 
     return add
 

@@ -66,8 +66,8 @@ def test_failures_are_stored_as_failures_and_retried_only_on_request(project, mo
     )
     judge = add_judge(project)
     assert (run(judge).failed, run(judge)) == (5, None)
-    outcomes = Call.objects.order_by("annotation__item").values_list("outcome", flat=True)
-    assert list(outcomes[:6]) == ["unreadable", "refused", "cut_off", "rejected", "rejected", "scored"]
+    outcomes = Call.objects.exclude(item=None).order_by("item").values_list("outcome", flat=True)
+    assert list(outcomes[:6]) == ["unreadable", "refused", "cut_off", "rejected", "rejected", "answered"]
     assert Annotation.objects.get(item__key="q2").rationale == "Cut off: raise the output limit."
     found = report(project)["accuracy"]["judges"]["judge"]
     assert (found["scored"], found["failed"]) == (5, 5)
@@ -137,13 +137,13 @@ def test_parameters_that_a_model_rejects_are_left_out(project, model, add_judge,
 
     model.answer = fussy
     assert run(add_judge(project)).scored == 10
-    sent = {tuple(json.loads(call.request)) for call in Call.objects.all()}
+    sent = {tuple(json.loads(call.request)) for call in Call.objects.filter(outcome="answered")}
     assert sent == {("model", "messages", "max_completion_tokens", "response_format")}
 
 
 def test_an_error_that_merely_mentions_a_parameter_does_not_drop_it_for_other_items(project, model, add_judge, run):
     model.answer = by_item(q0=Reply("Too long: 'what temperature should...'", 400))
-    assert run(add_judge(project, concurrency=1)).rejected_parameters == []
+    assert run(add_judge(project, concurrency=1)).rejected_parameters == {}
     assert model.requests[-1].body["temperature"] == 0
 
 

@@ -64,7 +64,7 @@ def test_every_page_opens_on_every_scale_from_empty_to_full(rubric, key, answers
         pages = [text(lead, page) for page in ([*PAGES, verdict_url(project)] if rows else PAGES)]
         if names == ["a"]:
             assert all(
-                re.search(r"log People have labelled only 3 items", page)
+                re.search(r"Log People have labelled only 3 items", page)
                 for page in pages[:3] + pages[4:5] + pages[6:8]
             )
         assert not re.search(r"\bnan\b|\binf\b|None of(?! these)", " ".join(pages))

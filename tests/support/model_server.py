@@ -29,12 +29,19 @@ class Reply:
     refusal: bool = False
     headers: dict = field(default_factory=dict)
     raw: str | None = None
+    vectors: list | None = None
+    model: str = "served-1"
 
     def encode(self, path):
         if self.raw is not None:
             return self.raw.encode()
         if self.status != 200:
             body = {"error": {"message": self.text}}
+        elif self.vectors is not None:
+            body = {
+                "data": [{"index": at, "embedding": x} for at, x in enumerate(self.vectors)],
+                "usage": {"prompt_tokens": 20},
+            }
         elif path.endswith("/messages"):
             ending = "max_tokens" if self.cut_off else "refusal" if self.refusal else "end_turn"
             usage = {"input_tokens": 100, "output_tokens": 10}
@@ -43,7 +50,7 @@ class Reply:
             message = {"content": None, "refusal": self.text} if self.refusal else {"content": self.text}
             choice = {"message": message, "finish_reason": "length" if self.cut_off else "stop"}
             body = {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}
-        return json.dumps(body).encode()
+        return json.dumps(body | {"model": self.model}).encode()
 
 
 def score(label, reason="Because.", **more):

@@ -1,0 +1,71 @@
+"""Waiting for a run from a command, which does the work itself unless workers are there to."""
+
+import signal
+import sys
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import redirect_stdout
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+from django.db import connections
+
+from anchorline.cli.common import say
+from annotation.errors import Refusal
+
+if TYPE_CHECKING:
+    from judges.models import Run
+    from judges.runs.actions import Started
+
+PROGRESS_EVERY_SECONDS = 3
+
+
+def by_myself() -> bool:
+    from annotation.jobs.queue import worker_is_alive
+
+    return not (settings.REDIS_URL and worker_is_alive())
+
+
+def follow(started: "Started") -> "Run":
+    from annotation.jobs.queue import work_on
+    from judges.runs.actions import end_run
+
+    run, job = started
+
+    def work() -> None:
+        try:
+            work_on(job.pk, for_caller=True)
+        finally:
+            connections.close_all()
+
+    current: Future[None] | None = None
+    reported = time.monotonic()
+    with redirect_stdout(sys.stderr), ThreadPoolExecutor(1) as pool:  # The optimisers print.
+        try:
+            while run.is_running:
+                if current is None and by_myself():
+                    current = pool.submit(work)
+                time.sleep(0.1)
+                if current and current.done():
+                    current = current.result()
+                run.refresh_from_db()
+                if time.monotonic() - reported > PROGRESS_EVERY_SECONDS:
+                    done, total, what = run.progress
+                    say(f"{done:,} of {total:,} {what}, {run.failed:,} failed. {run.message}".strip())
+                    reported = time.monotonic()
+        except KeyboardInterrupt:
+            end_run(run, why="Stopped from the command line.")
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            say("Stopping, once the calls under way are back. Ctrl-C again gives them up.")
+    run.refresh_from_db()
+    return run
+
+
+def require_finished(run: "Run") -> None:
+    from judges.connections.prices import dollars
+
+    if run.cost:
+        say(f"The calls cost {dollars(run.cost)}.")
+    if run.state != run.State.FINISHED:
+        done, total, what = run.progress
+        raise Refusal(f"The run stopped at {done:,} of {total:,} {what}. {run.message}")

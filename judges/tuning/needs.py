@@ -1,0 +1,76 @@
+"""What each method of tuning does, and the labels that it takes before a call is worth making."""
+
+from dataclasses import dataclass
+
+from annotation.models import CriterionVersion, Item, Project
+from judges.models import JudgeVersion
+from judges.sealing import references
+
+Origin, Split = JudgeVersion.Origin, Item.Split
+
+
+@dataclass(frozen=True)
+class Method:
+    key: str
+    about: str
+    train: int  # the fewest labelled items that it takes
+    validation: int = 0
+    rounds: int = 0  # about how often it goes through the validation items
+    proposals: int = 0  # and asks for instructions
+
+    @property
+    def name(self) -> str:
+        return Origin(self.key).label
+
+    @property
+    def uses_dspy(self) -> bool:
+        return self.rounds > 0
+
+
+METHODS = {
+    method.key: method
+    for method in [
+        Method("few-shot", "Adds 3 to 5 examples that cover the levels, ruled ones with reasons first.", 3),
+        Method("memalign", "Distils guidelines from people’s labels, and recalls the nearest when it judges.", 10),
+        Method("copro", "Rewrites the instructions, round after round, from their scores.", 0, 10, 12, 11),
+        Method("miprov2", "Searches instructions and examples together.", 10, 35, 12, 12),
+        Method(
+            "gepa", "Rewrites the instructions from what people said of the items that it gets wrong.", 10, 10, 12, 20
+        ),
+    ]
+}
+
+
+@dataclass(frozen=True)
+class Lack:
+    criterion: CriterionVersion
+    split: str
+    more: int  # items to label
+    why: str
+
+    @property
+    def round_size(self) -> int:
+        """With a margin for items on which people have no majority."""
+        return self.more + self.more // 4 + 1
+
+
+def lacks(project: Project, criterion: CriterionVersion, method: Method) -> list[Lack]:
+    found = []
+    for split, word, fewest in [
+        (Split.TRAIN, "training", method.train),
+        (Split.VALIDATION, "validation", method.validation),
+    ]:
+        levels = list(references(project, criterion, split).values()) if fewest else []
+        needs = f"{method.name} needs {fewest} {word} items that people have settled on {criterion.name}"
+        if len(levels) < fewest:
+            found.append(Lack(criterion, split, fewest - len(levels), f"{needs}, and there are {len(levels)}."))
+        elif levels and (mix := _missing_mix(criterion, set(levels), by_passing=method.key == Origin.MEMALIGN)):
+            found.append(Lack(criterion, split, 10, f"{needs}, {mix}."))
+    return found
+
+
+def _missing_mix(criterion: CriterionVersion, levels: set[int], *, by_passing: bool) -> str:
+    if by_passing and not criterion.is_multi and len({level.passes for level in criterion.levels}) == 2:
+        passes = {criterion.levels[level].passes for level in levels}
+        return "" if len(passes) == 2 else f"passes and fails mixed, and they all {'pass' if all(passes) else 'fail'}"
+    return "" if len(levels) > 1 else "on two levels or more, and they all have one"
