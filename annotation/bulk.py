@@ -44,8 +44,8 @@ def analyse(table: str, *, added: int) -> None:
 
 
 @contextmanager
-def snapshot(*, writes: bool = False) -> Iterator[None]:
-    """A transaction that sees the data as they stood at its start. Unless it `writes`, no writer waits for it."""
+def snapshot() -> Iterator[None]:
+    """A transaction that sees the data as they stood at its start. No writer waits for it."""
     with ExitStack() as stack:
         if connection.in_atomic_block:
             stack.enter_context(transaction.atomic())
@@ -55,7 +55,7 @@ def snapshot(*, writes: bool = False) -> Iterator[None]:
         else:
             connection.ensure_connection()
             sqlite: Any = connection
-            usual, sqlite.transaction_mode = sqlite.transaction_mode, "IMMEDIATE" if writes else "DEFERRED"
+            usual, sqlite.transaction_mode = sqlite.transaction_mode, "DEFERRED"
             try:
                 stack.enter_context(transaction.atomic())
             finally:

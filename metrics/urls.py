@@ -16,6 +16,7 @@ from metrics.raters.views import raters
 from metrics.reports import views as reports
 from metrics.rounds import views as rounds
 from metrics.scores import views as scores
+from metrics.transfer import views as transfer
 from metrics.tuning import workspace
 from metrics.tuning.history import history
 
@@ -27,6 +28,8 @@ in_project = [
     path("report/across/", reports.across, name="across"),
     path("agreement/", agreement.agreement, name="agreement"),
     path("agreement/items/", agreement.cell, name="cell"),
+    path("export/", transfer.export_page, name="export"),
+    path("export/<slug:table>.<slug:extension>", transfer.download, name="download"),
     path("raters/", raters, name="raters"),
     path("compare/", comparison, name="compare"),
     path("judges/<int:pk>/improve/", workspace.improve, name="judge-improve"),

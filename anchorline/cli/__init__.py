@@ -26,6 +26,7 @@ for command in (
     rounds.rounds,
     importing.import_files,
     files.export,
+    files.verify,
     connections.connection,
     judges.judge,
     report.report,

@@ -7,7 +7,7 @@ from typing import IO, TYPE_CHECKING, Any
 import click
 
 from anchorline.cli.common import INPUT, open_project, say
-from anchorline.database import setup_django
+from anchorline.database import open_database, setup_django
 from annotation.errors import Refusal, quoted
 
 if TYPE_CHECKING:
@@ -52,16 +52,29 @@ def with_mapping(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--final-saw-judges", is_flag=True, help="Whoever gave the final answers could see the judges' labels.")
 @click.option("--replace", is_flag=True, help="Correct items and labels that an earlier import got wrong.")
 @click.option("--dry-run", is_flag=True, help="Check everything and say what would happen, but store nothing.")
-def import_files(slug: str, dry_run: bool, **options: Any) -> None:
+@click.option("--project", "archive", type=INPUT, help="Create the project from what `export --project` wrote.")
+@click.option("--same-accounts", is_flag=True, help="With --project: accounts of the same name are the same people.")
+def import_files(slug: str, dry_run: bool, archive: Path | None, same_accounts: bool, **options: Any) -> None:
     """Import items, labels or both: all of it, or nothing.
 
     A FILE holds both. Files may be CSV, TSV, Excel, JSON, JSON Lines or Parquet, or come from Label Studio, promptfoo,
     Inspect, MetaEvaluator, OpenAI fine-tuning or the Alt-Test.
     """
+    if archive:
+        if any(options.values()):
+            raise Refusal("A whole project is imported as it is, with no other file and no mapping.")
+        open_database()
+        from metrics.transfer.unpacking import unpack_project
+
+        source = _source(archive)
+        notes = unpack_project(
+            slug=slug, name=source.name, file=source.binary(), same_accounts=same_accounts, dry_run=dry_run
+        )
+        return say("\n".join(notes))
     project = open_project(slug)
     from annotation.files.actions import run_import
 
-    say("\n".join(run_import(project=project, actor=None, plan=_plan(project, **options), dry_run=dry_run)))
+    return say("\n".join(run_import(project=project, actor=None, plan=_plan(project, **options), dry_run=dry_run)))
 
 
 @click.command()

@@ -9,10 +9,14 @@ from annotation.rubrics.actions import set_rubric
 from annotation.rubrics.schema import Rubric
 
 
-@transaction.atomic
-def create_project(*, slug: str, rubric: Rubric, expertise: str, actor: User | None) -> Project:
+def check_slug(slug: str) -> None:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", slug):
         raise Refusal(f"{quoted(slug)} cannot name a project. Use up to 60 letters (a–z), digits, - and _.")
+
+
+@transaction.atomic
+def create_project(*, slug: str, rubric: Rubric, expertise: str, actor: User | None) -> Project:
+    check_slug(slug)
     try:
         project = Project.objects.create(slug=slug, expertise=expertise)
     except IntegrityError:

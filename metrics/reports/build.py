@@ -77,12 +77,13 @@ class CriterionReport:
 def build_report(project: Project, *, viewer: User | None, epsilon: float) -> list[CriterionReport]:
     if not 0 <= epsilon < 1:
         raise Refusal(f"Epsilon is {epsilon}, but must be at least 0 and below 1. Usual values: 0.1, 0.15, 0.2.")
-    return [
-        CriterionReport(
-            labels.version, report_people(labels), report_judges(project, labels, labels.judges, epsilon, viewer)
-        )
-        for labels in load_labels(project, current_criteria(project))
-    ]
+    loaded = load_labels(project, current_criteria(project))
+    return [report_on(project, labels, viewer=viewer, epsilon=epsilon) for labels in loaded]
+
+
+def report_on(project: Project, labels: Labels, *, viewer: User | None, epsilon: float) -> CriterionReport:
+    judges = report_judges(project, labels, labels.judges, epsilon, viewer)
+    return CriterionReport(labels.version, report_people(labels), judges)
 
 
 def report_people(labels: Labels) -> PeopleReport:

@@ -61,7 +61,7 @@ def test_bad_input_exits_non_zero_with_its_cause_on_standard_error(installation)
         "report nowhere": "There are: desk",
         "report desk --epsilon nan": "must be at least 0",
         "round open desk Gold --items 5 --overlap 2": "Import items first",
-        "export desk --labels out.xlsx": "must end in .csv or .jsonl",
+        "export desk --labels out.xlsx": "must end in .csv, .jsonl or .parquet",
         "connection add c --provider openai --base-url localhost:80": "must be a web address",
     }.items():
         done = installation.run(*command.split(), ok=False)
@@ -84,7 +84,7 @@ def test_an_export_that_breaks_off_leaves_the_earlier_file(project, tmp_path, mo
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr("anchorline.cli.files.open_project", lambda slug: project)
-    monkeypatch.setattr("annotation.files.export.export", breaks_off)
+    monkeypatch.setattr("metrics.transfer.actions.export", breaks_off)
     (earlier := tmp_path / "labels.csv").write_text("the earlier export")
     result = CliRunner().invoke(main, ["export", "desk", "--labels", str(earlier)])
     assert (result.exit_code, "No space left" in result.stderr) == (1, True)

@@ -29,9 +29,9 @@ def test_several_levels_none_and_a_note_are_stored_changed_and_carried_through_f
         *[("faults", "b", "not_applicable")] * 2,
         ("notes", "a", "note"),
     ]
-    for as_csv in (True, False):
-        copy = make_project(f"copy-{as_csv}", SEVERAL)
-        load(copy, labels=exported(project, as_csv=as_csv))
+    for ending in ("csv", "jsonl", "parquet"):
+        copy = make_project(f"copy-{ending}", SEVERAL)
+        load(copy, labels=exported(project, ending=ending))
         assert stored(copy) == stored(project)
         assert Annotation.objects.get(item__project=copy, state="note").rationale == "=odd, “very”"
     a.open("back/").open("back/", before=a.form()["assignment"]).answer([0, 2])

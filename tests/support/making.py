@@ -5,7 +5,6 @@ import json
 
 from annotation.files.actions import import_files, run_import
 from annotation.files.documents import read_document
-from annotation.files.export import export
 from annotation.files.importing.options import Options, plan_import
 from annotation.files.source import read_source
 from annotation.models import Annotation
@@ -18,6 +17,7 @@ from annotation.rubrics.schema import Rubric
 from annotation.rulings.actions import record_ruling
 from metrics.reports.as_json import report_as_json
 from metrics.reports.build import build_report
+from metrics.transfer.actions import export
 from tests.support.samples import RUBRIC
 
 
@@ -72,5 +72,5 @@ def rule(project, lead, item, level, criterion="accuracy", **more):
     return record_ruling(item=project.items.get(key=item), version=version, level=level, actor=lead.user, **more)
 
 
-def exported(project, table="labels", as_csv=True):
-    return b"".join(export(project=project, table=table, as_csv=as_csv, actor=None))
+def exported(project, table="labels", ending="csv"):
+    return b"".join(export(project=project, table=table, ending=ending, actor=None))

@@ -31,7 +31,10 @@ def open_table(source: Source, *, separator: str = "", sheet: str = "", id_colum
     if first is None:
         raise Refusal(f"{source.name}: the file has no rows.")
     rows = chain([first], table.rows)
-    if not table.tool and (tool := next((tool for tool in BY_ROW if tool.recognises(first[1])), None)):
+    is_an_export = first[1].keys() >= {"id", "group", "split"}  # Its fields may have any names.
+    if not (table.tool or is_an_export) and (
+        tool := next((tool for tool in BY_ROW if tool.recognises(first[1])), None)
+    ):
         return Table(tool.name, tool.rows(source, rows), tool)
     return Table(table.format, rows, table.tool)
 
@@ -43,7 +46,8 @@ def _plain_table(source: Source, separator: str, sheet: str, id_column: str) -> 
     if magic == OLD_OFFICE or suffix in ("ods", "numbers"):
         raise Refusal(f"{source.name}: save this spreadsheet as .xlsx with no password, or as CSV.")
     if magic[:2] == b"\x1f\x8b" or suffix == "zip":
-        raise Refusal(f"{source.name}: unpack this archive, and import the files in it.")
+        whole = " If it is a whole project, use `anchorline import NAME --project`." * (suffix == "zip")
+        raise Refusal(f"{source.name}: unpack this archive, and import the files in it.{whole}")
     if magic == b"PK\x03\x04":
         from annotation.files.reading.excel import excel_rows
 
@@ -62,7 +66,7 @@ def _plain_table(source: Source, separator: str, sheet: str, id_column: str) -> 
 
 def _json_table(source: Source) -> Table:
     keys = outline(source, until=TELLTALES)
-    if tool := next((tool for tool in BY_OUTLINE if tool.recognises(keys)), None):
+    if "id" not in keys and (tool := next((tool for tool in BY_OUTLINE if tool.recognises(keys)), None)):
         return Table(tool.name, tool.rows(source, iter(())), tool)
     if set(keys.values()) in ({"{"}, {"["}) and not keys.keys().isdisjoint(ID_NAMES):
         raise Refusal(f'{source.name}: this has a list for each column. In pandas, write it with orient="records".')

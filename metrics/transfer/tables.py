@@ -1,45 +1,31 @@
-"""A project's labels, items and rulings, streamed as CSV or JSON Lines."""
+"""The tables that a project exports."""
 
-import csv
-import io
-import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import chain
 from typing import Any
 
 from django.db.models import OuterRef, Q, Subquery
 
-from annotation.bulk import chunks
-from annotation.files.cells import guard
-from annotation.files.importing.answers import NOTE
-from annotation.files.rows import as_text
-from annotation.models import Annotation, Assignment, CriterionVersion, Project, Ruling, User
-from annotation.projects.writing import log
+from annotation.files import rows as files
+from annotation.files.writing import Table
+from annotation.models import Annotation, Assignment, CriterionVersion, Project, Ruling
 from annotation.rubrics.queries import current_criteria, pooled
+from judges.models import Call
 
-Table = tuple[Sequence[str], Iterator[Sequence[Any]]]
-
-
-LABEL_COLUMNS = (
-    "item",
-    "criterion",
-    "rater",
-    "kind",
-    "label",
-    "state",
-    "replicate",
-    "rationale",
-    "source",
-    "shown_as_a",
-)
+LABEL_COLUMNS = (*files.LABEL_COLUMNS, "source", "shown_as_a")
+NOTE = Annotation.State.NOTE.value
+TYPES = {
+    **dict.fromkeys(["replicate", "rubric_version", "run", "input_tokens", "output_tokens", "milliseconds"], int),
+    **dict.fromkeys(["replaced", "judge_in_view", "gold"], bool),
+    **dict.fromkeys(["seconds", "cost"], float),
+}
 
 
 def _labels(project: Project) -> Table:
     """Those that count, in the current rubric's words, so that importing them gives the same report."""
     current = {version.pool: version for version in current_criteria(project)}
     versions = {version.pk: current[version.pool] for version in pooled(current.values())}
-    return LABEL_COLUMNS, _label_rows(project, versions, Q(counts=True, version__in=versions))
+    return Table(LABEL_COLUMNS, _label_rows(project, versions, Q(counts=True, version__in=versions)), TYPES.copy)
 
 
 def _history(project: Project) -> Table:
@@ -54,7 +40,8 @@ def _history(project: Project) -> Table:
     seconds = Subquery(screen.values("seconds")[:1])
     rows = _label_rows(project, versions, Q(), "version__since", "standing", "replaced", "created_at", seconds)
     columns = (*LABEL_COLUMNS, "rubric_version", "standing", "replaced", "given_at", "seconds")
-    return columns, ((*row, at.isoformat(timespec="seconds"), took and round(took, 1)) for *row, at, took in rows)
+    timed = ((*row, at.isoformat(timespec="seconds"), took and round(took, 1)) for *row, at, took in rows)
+    return Table(columns, timed, TYPES.copy)
 
 
 def _label_rows(
@@ -80,8 +67,13 @@ def _label_rows(
 
 def _items(project: Project) -> Table:
     fields = [field.name for field in project.fields.all()]
-    items = project.items.order_by("pk").iterator(500)
-    return ("id", "group", "split", *fields), ((x.key, x.group, x.split, *map(x.values.get, fields)) for x in items)
+    items = project.items.order_by("pk")
+
+    def types() -> dict[str, type]:
+        return {name: object for x in items.iterator(200) for name, value in x.values.items() if type(value) is not str}
+
+    rows = ((x.key, x.group, x.split, *map(x.values.get, fields)) for x in items.iterator(200))
+    return Table(("id", "group", "split", *fields), rows, types, quoted=True)
 
 
 def _rulings(project: Project, which: Q | None = None) -> Table:
@@ -93,7 +85,10 @@ def _rulings(project: Project, which: Q | None = None) -> Table:
         for x in rulings.order_by("pk").iterator(500):
             label = "" if x.level is None else x.version.in_files(x.level)
             state = "reopened" if x.reopens else "stands" if x.stands else "replaced"
-            when, author = x.created_at.isoformat(timespec="seconds"), x.author.username if x.author else ""
+            when, author = (
+                x.created_at.isoformat(timespec="seconds"),
+                x.author.username if x.author else "(file)" * x.imported,
+            )
             yield (
                 x.item.key,
                 x.version.key,
@@ -109,11 +104,18 @@ def _rulings(project: Project, which: Q | None = None) -> Table:
             )
 
     said = ("item", "criterion", "label", "cause", "reason", "author", "judge_in_view", "ruled_at")
-    return (*said, "rubric_version", "state", "gold"), rows()
+    return Table((*said, "rubric_version", "state", "gold"), rows(), TYPES.copy)
 
 
 def _gold(project: Project) -> Table:
     return _rulings(project, Q(version__in=pooled(current_criteria(project)), stands=True, gold=True))
+
+
+def _calls(project: Project) -> Table:
+    named = {"run": "run", "judge": "run__judge__rater__name", "item": "annotation__item__key"}
+    own = ("outcome", "input_tokens", "output_tokens", "milliseconds", "request", "reply")
+    calls = Call.objects.filter(run__judge__project=project).order_by("pk").values_list(*named.values(), *own)
+    return Table((*named, *own), calls.iterator(200), TYPES.copy)
 
 
 TABLES: dict[str, Callable[[Project], Table]] = {
@@ -122,27 +124,5 @@ TABLES: dict[str, Callable[[Project], Table]] = {
     "items": _items,
     "rulings": _rulings,
     "gold": _gold,
+    "calls": _calls,
 }
-
-
-def export(*, project: Project, table: str, as_csv: bool, actor: User | None) -> Iterator[bytes]:
-    """An export is complete, test items included, so it is logged."""
-    log(project, actor, "export", f"Exported the table “{table}”, test items included.")
-    columns, rows = TABLES[table](project)
-    quoting = csv.QUOTE_ALL if table == "items" else csv.QUOTE_MINIMAL  # Only quotes keep a text's indentation.
-    return _csv(columns, rows, quoting) if as_csv else _json_lines(columns, rows)
-
-
-def _csv(columns: Sequence[str], rows: Iterator[Sequence[Any]], quoting: Any) -> Iterator[bytes]:
-    yield "\ufeff".encode()  # Without a byte-order mark, Excel does not read CSV as UTF-8.
-    for chunk in chunks(chain([columns], rows), 2000):
-        text, cell = io.StringIO(), cache(guard)  # Most cells repeat.
-        cells = ([cell(x if isinstance(x, str) else as_text(x)) for x in row] for row in chunk)
-        csv.writer(text, quoting=quoting).writerows(cells)
-        yield text.getvalue().encode()
-
-
-def _json_lines(columns: Sequence[str], rows: Iterator[Sequence[Any]]) -> Iterator[bytes]:
-    for chunk in chunks(rows, 2000):
-        objects = ({name: x for name, x in zip(columns, row, strict=True) if x is not None} for row in chunk)
-        yield "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in objects).encode()

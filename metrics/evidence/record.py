@@ -1,0 +1,120 @@
+"""How a project's labels came about: its rubrics, samples, judges and looks at the test items."""
+
+import json
+from collections.abc import Iterator
+from hashlib import sha256
+from importlib.metadata import version
+from typing import Any
+
+from django.db.models import Count
+
+from annotation.files.writing import Table
+from annotation.items.grouping import SPLIT_SEED
+from annotation.models import Annotation, Batch, Project, Rater
+from annotation.rounds.drawing import describe
+from annotation.rubrics.queries import scored_criteria
+from judges.models import Call, JudgeVersion
+from metrics.evidence.pseudonyms import Names
+from metrics.stats.bootstrap import DRAWS, SEED
+
+LOOKS = ("look", "export", "unseal", "epsilon")
+
+Json = dict[str, Any]
+
+
+def record_of(project: Project, names: Names) -> Json:
+    return {
+        "title": project.title,
+        "software": {name: version(name) for name in ("anchorline", "numpy", "scipy")},
+        "epsilon": project.epsilon,
+        "raters_are": project.expertise,
+        "seeds": {"resampling": SEED, "resampling_draws": DRAWS, "splits": SPLIT_SEED},
+        "splits": dict(project.items.order_by("split").values_list("split").annotate(Count("pk"))),
+        "criteria": {
+            x.key: {
+                "scale": x.scale,
+                "levels": [level.label for level in x.levels],
+                "values": x.values,
+                "rubric_versions": list(
+                    x.criterion.versions.filter(pool=x.pool).order_by("pk").values_list("since", flat=True)
+                ),
+            }
+            for x in scored_criteria(project)
+        },
+        "rubrics": [
+            {"version": x.number, "saved_at": x.created_at, "note": names.typed(x.note)}
+            for x in project.rubric_versions.order_by("number").defer("document")
+        ],
+        "samples": list(_samples(project, names)),
+        "judges": [_judge(x) for x in project.judge_versions.select_related("rater", "connection").order_by("pk")],
+        "unsealed_at": project.unsealed_at,
+        "looks": [
+            {"at": x.created_at, "by": names.account(x.actor.username if x.actor else ""), "what": x.detail}
+            for x in project.events.filter(kind__in=LOOKS).select_related("actor").order_by("pk")
+        ],
+    }
+
+
+def _samples(project: Project, names: Names) -> Iterator[Json]:
+    """Each round, and each file of people's labels."""
+    by_people = Annotation.objects.filter(rater__in=project.raters.filter(kind=Rater.Kind.HUMAN), replaced=False)
+    sizes = {
+        pk: rest for pk, *rest in by_people.values_list("batch").annotate(Count("item", distinct=True), Count("pk"))
+    }
+    for batch in project.batches.select_related("round", "sampling").order_by("pk"):
+        items, labels = sizes.get(batch.pk, (0, 0))
+        about = {"name": names.batch(batch), "at": batch.created_at, "items": items, "labels": labels}
+        if batch.kind == Batch.Kind.ROUND:
+            round = batch.round
+            how = describe(round.draw, with_metadata=True)
+            yield about | {
+                "purpose": round.get_purpose_display(),
+                "how": how,
+                "overlap": round.overlap,
+                "draw": round.draw,
+            }
+        elif labels:
+            declared = batch.sampling.get_method_display() if hasattr(batch, "sampling") else ""
+            yield about | {
+                "purpose": "Imported",
+                "how": f"{declared}, as a lead has declared" if declared else "Not recorded",
+            }
+
+
+def _judge(judge: JudgeVersion) -> Json:
+    return {
+        "rater": judge.rater.name,
+        "version": judge.number,
+        "saved_at": judge.created_at,
+        "provider": judge.connection and judge.connection.provider,
+        "fields": judge.fields,
+        "config": judge.config,
+    }
+
+
+def items_table(project: Project) -> Table:
+    """With a hash in place of each one's text."""
+    items = project.items.order_by("pk").values_list("key", "group", "split", "content").iterator(200)
+    return Table(("id", "group", "split", "sha256"), ((*about, _hash(content)) for *about, content in items))
+
+
+def calls_table(project: Project, prompts: dict[str, str]) -> Table:
+    """With hashes for requests and replies. As the rows are read, `prompts` gets each system prompt, by its hash."""
+    calls = Call.objects.filter(run__judge__project=project).order_by("pk")
+
+    def rows() -> Iterator[tuple[Any, ...]]:
+        about = ("run__judge__rater__name", "annotation__item__key", "outcome")
+        for *known, request, reply in calls.values_list(*about, "request", "reply").iterator(200):
+            sent = json.loads(request)
+            turns = sent.pop("messages", [])
+            system = sent.pop("system", "") or next((x["content"] for x in turns if x["role"] == "system"), "")
+            sent.pop("input", None)
+            if prompt := system and _hash(system)[:16]:
+                prompts[prompt] = system
+            yield *known, prompt, json.dumps(sent, ensure_ascii=False), _hash(request), _hash(reply)
+
+    return Table(("judge", "item", "outcome", "prompt", "parameters", "request_sha256", "reply_sha256"), rows())
+
+
+def _hash(text: str) -> str:
+    return sha256(text.encode()).hexdigest()
