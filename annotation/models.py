@@ -9,6 +9,7 @@ from annotation.projects.models import Event, Project
 from annotation.rounds.models import Assignment, Comment, Flag, Round, RoundItem, Seat
 from annotation.rubrics.models import Criterion, CriterionVersion, RubricVersion
 from annotation.rulings.models import Ruling
+from annotation.tokens.models import Token
 
 __all__ = [
     "Annotation",
@@ -35,6 +36,7 @@ __all__ = [
     "Seat",
     "Sighting",
     "Standing",
+    "Token",
     "Upload",
     "UploadPart",
     "User",

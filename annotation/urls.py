@@ -11,6 +11,7 @@ from annotation.projects import views as projects
 from annotation.rounds import views as rounds
 from annotation.rubrics import editor
 from annotation.rubrics import views as rubrics
+from annotation.tokens.views import tokens
 
 in_project = [
     path("label/", labelling.label, name="label"),
@@ -40,6 +41,7 @@ in_project = [
 urlpatterns = [
     path("", projects.home, name="home"),
     path("projects/new/", projects.create, name="project-create"),
+    path("accounts/tokens/", tokens, name="tokens"),
     path("accounts/", include("annotation.people.urls")),
     path("site/status/", status_page, name="status"),
     path("site/accounts/", accounts, name="accounts"),

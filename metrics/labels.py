@@ -197,7 +197,9 @@ def _split_by_rater(
         abstained = np.unique(item[own][level[own] == NOT_APPLICABLE])
         return JudgeLabels(judge, labels, int((labels[abstained] == FAILED).sum()))
 
-    rated = (person >= 0) & (level >= 0)
+    rated = np.flatnonzero((person >= 0) & (level >= 0))
+    # In an order that no database sets, since the last digits of a sum depend on it.
+    rated = rated[np.argsort(person[rated] * len(items.ids) + item[rated], kind="stable")]
     return Labels(
         version,
         items,

@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from metrics.agreement import views as agreement
+from metrics.api.reference import docs
 from metrics.approvals import views as approvals
 from metrics.audits.views import audit
 from metrics.calibration import views as calibration
@@ -61,4 +62,8 @@ in_project = [
     path("calibration/<int:pk>/comment/", calibration.comment, name="calibration-comment"),
 ]
 
-urlpatterns = [path("p/<slug:project>/", include(in_project))]
+urlpatterns = [
+    path("p/<slug:project>/", include(in_project)),
+    path("api/v1/docs/", docs, name="api-docs"),
+    path("api/v1/", include("metrics.api.urls")),
+]

@@ -21,7 +21,7 @@ from annotation.bulk import chunks, snapshot
 from annotation.errors import Refusal
 
 # Their rows would let someone in, bring a spent link back to life, or describe processes that are gone.
-LEFT_EMPTY = ("django_session", "annotation_link", "annotation_heartbeat", "axes_")
+LEFT_EMPTY = ("django_session", "annotation_link", "annotation_token", "annotation_heartbeat", "axes_")
 
 
 def write_backup(path: Path) -> Manifest:

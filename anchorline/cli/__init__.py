@@ -2,7 +2,19 @@
 
 import click
 
-from anchorline.cli import backups, connections, files, importing, judges, projects, report, rounds, rubrics, running
+from anchorline.cli import (
+    backups,
+    connections,
+    files,
+    importing,
+    judges,
+    projects,
+    report,
+    rounds,
+    rubrics,
+    running,
+    tokens,
+)
 from anchorline.cli.common import Commands
 
 
@@ -22,6 +34,7 @@ for command in (
     backups.restore,
     projects.project,
     projects.user,
+    tokens.token,
     rubrics.rubric,
     rounds.rounds,
     importing.import_files,

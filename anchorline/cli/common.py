@@ -13,7 +13,7 @@ from annotation.errors import Refusal, quoted
 
 if TYPE_CHECKING:
     from annotation.files.source import Source
-    from annotation.models import Project
+    from annotation.models import Project, User
 
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -45,6 +45,15 @@ def open_project(slug: str) -> "Project":
         known = f"There are: {', '.join(projects)}." if projects else "Create one with `anchorline project create`."
         raise Refusal(f"There is no project named {quoted(slug)}. {known}")
     return projects[slug]
+
+
+def open_account(name: str) -> "User":
+    open_database()
+    from annotation.models import User
+
+    if not (account := User.objects.filter(username=name).first()):
+        raise Refusal(f"There is no account named {quoted(name)}.")
+    return account
 
 
 def read_file(path: Path, *, limit_mb: int) -> "Source":

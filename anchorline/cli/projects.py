@@ -6,10 +6,10 @@ import click
 from django.conf import settings
 from django.db import transaction
 
-from anchorline.cli.common import INPUT, open_project, read_file, say
+from anchorline.cli.common import INPUT, open_account, open_project, read_file, say
 from anchorline.database import open_database
 from anchorline.home import last_address
-from annotation.errors import Refusal, quoted
+from annotation.errors import Refusal
 
 if TYPE_CHECKING:
     from annotation.models import User
@@ -90,8 +90,7 @@ def add(name: str, slug: str, role: str, password_stdin: bool, email: str) -> No
 @click.argument("name")
 def reset(name: str) -> None:
     """Print a link with which someone can choose a new password."""
-    open_database()
-    _print_password_link(_account(name))
+    _print_password_link(open_account(name))
 
 
 @user.command()
@@ -102,19 +101,11 @@ def remove(name: str, slug: str) -> None:
     project = open_project(slug)
     from annotation.people.actions import set_role
 
-    account = _account(name)
+    account = open_account(name)
     if not account.memberships.filter(project=project).exists():
         raise Refusal(f"{account} has no role in {slug}.")
     set_role(project=project, user=account, role=None, actor=None)
     say(f"Removed {account} from {slug}. Their labels stay.")
-
-
-def _account(name: str) -> "User":
-    from annotation.models import User
-
-    if not (account := User.objects.filter(username=name).first()):
-        raise Refusal(f"There is no account named {quoted(name)}.")
-    return account
 
 
 def _print_password_link(account: "User") -> None:

@@ -39,16 +39,14 @@ def open_one(
     """Open a gold-set round: by default a random sample, open to all annotators."""
     project = open_project(slug)
     from annotation.items.search import ItemFilter
-    from annotation.projects.access import labellers
+    from annotation.projects.access import labellers_named
     from annotation.rounds.drawing import by_field, draw_at_random
     from annotation.rounds.opening import Terms, open_round
 
-    people = {person.username: person for person in labellers(project).filter(username__in=names)}
-    if unknown := [name for name in names if name not in people]:
-        raise Refusal(f"{quoted(unknown[0])} is neither an annotator nor a lead of {slug}.")
+    people = labellers_named(project, names)
     strata = by_field(project, stratify, equal=False) if stratify else None
     draw = draw_at_random(project, size, where=ItemFilter(split=split or ""), strata=strata, seed=seed)
-    open_round(project=project, name=name, draw=draw, terms=Terms(people=list(people.values()), **terms), actor=None)
+    open_round(project=project, name=name, draw=draw, terms=Terms(people=people, **terms), actor=None)
     say(f"Opened {name}: {counted(size, 'item')} at overlap {terms['overlap']}. Annotators label at /p/{slug}/label/.")
 
 

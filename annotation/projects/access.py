@@ -9,6 +9,7 @@ from django.db.models import F, QuerySet, Value
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
+from annotation.errors import Refusal, quoted
 from annotation.models import Project, Role, User
 
 LEADS = (Role.LEAD,)
@@ -36,6 +37,13 @@ def projects_of(user: User) -> QuerySet[Any]:
 def labellers(project: Project, *, with_leads: bool = True) -> QuerySet[User]:
     roles = LABELLERS if with_leads else [Role.ANNOTATOR]
     return User.objects.filter(memberships__project=project, memberships__role__in=roles).order_by("username")
+
+
+def labellers_named(project: Project, names: Collection[str]) -> list[User]:
+    people = {person.username: person for person in labellers(project).filter(username__in=names)}
+    if unknown := [name for name in names if name not in people]:
+        raise Refusal(f"{quoted(unknown[0])} is neither an annotator nor a lead of {project.slug}.")
+    return list(people.values())
 
 
 def may_create_projects(user: User) -> bool:

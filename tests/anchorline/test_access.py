@@ -31,11 +31,11 @@ MEMBERS = READERS | LABELLERS
 ACCOUNTS = MEMBERS | {"outsider"}
 EVERYONE = ACCOUNTS | {"stranger"}
 TABLE = {
-    **dict.fromkeys(["healthz", "login", "logout", "link"], EVERYONE),
+    **dict.fromkeys(["healthz", "login", "logout", "link", "api-docs"], EVERYONE),
     **dict.fromkeys(["reset", "sso", "sso-return"], EVERYONE),
     **dict.fromkeys(["status", "accounts", "site-log"], ADMIN),
     **dict.fromkeys(["log", "project-delete"], LEADS),
-    **dict.fromkeys(["home", "account"], ACCOUNTS),
+    **dict.fromkeys(["home", "account", "tokens"], ACCOUNTS),
     **dict.fromkeys(["project-create", "project-from-files"], LEADS | {"outsider"}),  # who leads another project
     "first-upload": {"lead"},  # whose files they are
     "upload": LEADS,

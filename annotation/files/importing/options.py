@@ -20,15 +20,15 @@ FLAGS = {"human": "people", "judge": "judges", "final": "final"}
 
 @dataclass(frozen=True)
 class Options:
-    """`docs/files.md` says what each means. Lists are parted by commas, and pairs written as `name=value`."""
+    """`docs/files.md` says what each means. A list may be text parted by commas. Pairs are written as `name=value`."""
 
     id: str = ""
     group_by: str = ""
-    metadata: str = ""
-    ignore: str = ""
-    people: str = ""
-    judges: str = ""
-    final: str = ""
+    metadata: str | Sequence[str] = ""
+    ignore: str | Sequence[str] = ""
+    people: str | Sequence[str] = ""
+    judges: str | Sequence[str] = ""
+    final: str | Sequence[str] = ""
     column: Sequence[str] = ()
     criterion: Sequence[str] = ()
     read_as: Sequence[str] = ()
@@ -39,7 +39,8 @@ class Options:
     final_saw_judges: bool = False
 
     def listed(self, option: str) -> list[str]:
-        return [name.strip() for name in getattr(self, option).split(",") if name.strip()]
+        given = getattr(self, option)
+        return [name.strip() for name in (given.split(",") if isinstance(given, str) else given) if name.strip()]
 
     @property
     def kinds(self) -> dict[str, Kind]:
