@@ -21,6 +21,7 @@ def set_open(*, user: User, is_open: bool, actor: User | None) -> None:
     if not is_open:
         set_admin(user=user, is_admin=False, actor=actor)
         Link.objects.filter(user=user).delete()
+        user.tokens.all().delete()
         for membership in user.memberships.select_related("project").order_by("project"):
             set_role(project=membership.project, user=user, role=None, actor=actor)
         user.set_unusable_password()  # This also ends its sessions for good, should it be opened again.

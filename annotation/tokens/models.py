@@ -2,7 +2,7 @@ from django.db import models
 
 
 class Token(models.Model):
-    """It lets a program use the API as its owner. Only a hash of its secret is kept, and revoking it deletes the row."""
+    """It lets a program use the API as its owner. Only its hash is kept, and revoking it deletes the row."""
 
     user = models.ForeignKey("annotation.User", models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=60)

@@ -5,14 +5,14 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import wraps
 from typing import IO, Any
 
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import SuspiciousOperation
 from django.http import Http404
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import extend_schema
 from rest_framework import exceptions, serializers
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.negotiation import DefaultContentNegotiation
-from rest_framework.parsers import JSONParser
+from rest_framework.parsers import BaseParser
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.renderers import JSONRenderer
 from rest_framework.response import Response
@@ -46,8 +46,10 @@ class _BearerInSchema(OpenApiAuthenticationExtension):  # type: ignore[no-untype
         return {"type": "http", "scheme": "bearer"}
 
 
-class Json(JSONParser):
+class Json(BaseParser):
     """As a file is read: within the same limits, with NaN for a gap, and with NUL replaced."""
+
+    media_type = "application/json"
 
     def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
         source = Source("The request", io.BytesIO(stream.read(BODY_LIMIT_MB * MEGABYTE + 1)), encoding="utf-8")
@@ -105,12 +107,10 @@ class Endpoint(APIView):
 
 
 def _as_problem(error: Exception, context: dict[str, Any]) -> Response | None:
-    if isinstance(error, Refusal):
+    if isinstance(error, (Refusal, SuspiciousOperation)):
         error = exceptions.ParseError(str(error))
     elif isinstance(error, exceptions.ValidationError):
         error = exceptions.ParseError(next(_causes(error.detail, ())))
-    elif isinstance(error, (Http404, PermissionDenied)) and not error.args:
-        error = exceptions.NotFound() if isinstance(error, Http404) else exceptions.PermissionDenied()
     return exception_handler(error, context)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from django.db import transaction
 from rest_framework import serializers
 
-from annotation.errors import Refusal, quoted
+from annotation.errors import Refusal, counted, quoted
 from annotation.files.importing.answers import picks
 from annotation.items.queries import shown_fields
 from annotation.labelling import actions
@@ -150,5 +150,5 @@ def _reasons(view: Endpoint) -> Iterator[str]:
     for seat in own_seats(view.project, view.user):
         round = seat.round
         if seat.active and not round.is_closed:
-            full = f"You have done your part of {round.name}: its other items have the {round.overlap} people that they need."
+            full = f"{round.name} has no more for you: each item goes to {counted(round.overlap, 'rater')} at most."
             yield from list(why_waiting(seat, view.user)) or [full]

@@ -43,7 +43,7 @@ class LabelQuery(Paged):
 
 class NewLabels(LabelMapping):
     labels = rows_field(
-        "An object for each label with `item`, `criterion`, `rater` and `label`, or for each item with a key for each rater."
+        "Objects with `item`, `criterion`, `rater` and `label`, or with an `id` and a key for each rater."
     )
 
 

@@ -9,9 +9,12 @@ from annotation.projects.actions import create_project, set_expertise
 from annotation.projects.deleting import delete_project
 from metrics.api.base import Endpoint, Shape, operation, text, whole
 from metrics.api.paging import Paged, page, page_of
-from metrics.api.rubrics import RubricDocument
+from metrics.api.rubrics import rubric_field
 
-EXPERTISE = {"choices": models.Project.Expertise.values, "help_text": "Who the raters are. This sets ε."}
+EXPERTISE: dict[str, Any] = {
+    "choices": models.Project.Expertise.values,
+    "help_text": "Who the raters are. This sets ε.",
+}
 
 
 class Project(Shape):
@@ -27,7 +30,7 @@ class Project(Shape):
 
 class NewProject(Shape):
     slug = serializers.SlugField(max_length=60, help_text="Its name in addresses and commands.")
-    rubric = RubricDocument()
+    rubric = rubric_field()
     expertise = serializers.ChoiceField(**EXPERTISE, default=models.Project.Expertise.CROWD.value)
 
 
@@ -65,8 +68,7 @@ class OneProject(Endpoint):
     @operation("change_project", LEADS, takes=ProjectChange, gives=Project)
     def patch(self, body: dict[str, Any]) -> Any:
         """Say who the raters are."""
-        if body:
-            set_expertise(project=self.project, actor=self.user, **body)
+        set_expertise(project=self.project, actor=self.user, **body)
         return self.project
 
     @operation("delete_project", LEADS, query=Confirmation, gives=None, status=204)

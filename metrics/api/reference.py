@@ -54,10 +54,8 @@ def _tables(operation: Json) -> Iterator[tuple[str, list[Json]]]:
         "required": [x["name"] for x in query if x.get("required")],
     }
     status, reply = min(operation["responses"].items())
-    bodies = (
-        next(iter(x.get("content", {}).values()), {}).get("schema", {})
-        for x in (operation.get("requestBody", {}), reply)
-    )
+    contents = (list(x.get("content", {}).values()) for x in (operation.get("requestBody", {}), reply))
+    bodies: Iterator[Json] = (content[0]["schema"] if content else {} for content in contents)
     for heading, shape in zip(("Query", "Body", f"Reply, {status}"), (parameters, *bodies), strict=True):
         if rows := list(_rows(_resolved(shape), "", given=not heading.startswith("Reply"))):
             yield heading, rows

@@ -1,35 +1,18 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from annotation.files.documents import LIMIT_MB, read_document
-from annotation.files.source import Source
+from annotation.files.documents import check_document, read_document
 from annotation.projects.access import LEADS, MEMBERS, READERS
 from annotation.rubrics.actions import set_rubric
-from annotation.rubrics.schema import Rubric, as_yaml
+from annotation.rubrics.schema import Rubric
 from metrics.api.base import Endpoint, Shape, operation, optional, text, whole
+from metrics.api.documents import Document
 from metrics.api.paging import Paged, page, page_of
 
 
-@extend_schema_field({"oneOf": [{"type": "object", "additionalProperties": True}, {"type": "string"}]})
-class Document(serializers.Field):
-    """What a YAML file would hold, as an object or as the file's text. Either way, it is read as that file is."""
-
-    def to_internal_value(self, data: Any) -> Any:
-        if not isinstance(data, (dict, str)):
-            raise serializers.ValidationError("Give an object, or the text of a YAML file.")
-        source = Source(str(self.field_name), data if isinstance(data, str) else as_yaml(data))
-        source.check_size(LIMIT_MB)
-        return source
-
-
-class RubricDocument(Document):
-    def __init__(self) -> None:
-        super().__init__(help_text="A rubric file: its keys as an object, or its YAML as text.")
-
-    def to_internal_value(self, data: Any) -> Rubric:
-        return read_document(super().to_internal_value(data), Rubric)
+def rubric_field() -> Document:
+    return Document("rubric", lambda source: read_document(source, Rubric), lambda keys: check_document(keys, Rubric))
 
 
 class RubricVersion(Shape):
@@ -40,7 +23,7 @@ class RubricVersion(Shape):
 
 
 class RubricChange(Shape):
-    rubric = RubricDocument()
+    rubric = rubric_field()
     same_meaning = serializers.DictField(
         child=serializers.BooleanField(),
         required=False,

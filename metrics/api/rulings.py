@@ -53,6 +53,7 @@ class NewRuling(Shape):
 
 class NewRulings(Shape):
     rulings = NewRuling(many=True, max_length=1000)  # type: ignore[call-arg]
+    saw_judges = flag("You have seen judges' labels on these items elsewhere, as in an export.")
 
 
 class Recorded(Shape):
@@ -81,15 +82,25 @@ class Rulings(Endpoint):
         vocabulary, made = Vocabulary(scored_criteria(self.project), Words()), []
         for number, given in enumerate(body["rulings"]):
             try:
-                made.append(self._rule(vocabulary, **given))
+                made.append(self._rule(vocabulary, body["saw_judges"], **given))
             except (Refusal, ValueError) as error:
                 raise Refusal(f"`rulings.{number}`: {error}") from None
         return {"results": map(_shown, filter(None, made))}
 
-    def _rule(self, words: Vocabulary, item: str, criterion: str, label: str | None, reopens: bool, **more: Any) -> Any:
+    def _rule(
+        self,
+        words: Vocabulary,
+        saw_judges: bool,
+        item: str,
+        criterion: str,
+        label: str | None,
+        reopens: bool,
+        **more: Any,
+    ) -> Any:
         found, version = self.project.items.filter(key=item).first(), words.criterion(criterion)
         if found is None or version is None:
             raise Refusal(f"the project has no item with the id {quoted(item)}.")
+        note_seen(self.user, [found.pk] * saw_judges, of_judges=True)
         if not reopens:
             level = words.answer(version, label or "", "")[1]
             return record_ruling(item=found, version=version, level=level, actor=self.user, **more)

@@ -1,6 +1,6 @@
 from django.urls import include, path, re_path
 
-from metrics.api import imports, items, labelling, labels, projects, reports, rounds, rubrics, rulings
+from metrics.api import imports, items, judges, labelling, labels, projects, reports, rounds, rubrics, rulings
 from metrics.api.reference import Missing, schema
 
 app_name = "api"
@@ -19,6 +19,10 @@ in_project = [
     path("next/", labelling.Next.as_view()),
     path("answers/", labelling.Answering.as_view()),
     path("rulings/", rulings.Rulings.as_view()),
+    path("judges/", judges.Judges.as_view()),
+    path("judges/<int:id>/look/", judges.Look.as_view()),
+    path("runs/", judges.Runs.as_view()),
+    path("runs/<int:id>/", judges.OneRun.as_view()),
     path("report/", reports.TheReport.as_view()),
     path("exports/<slug:name>.<slug:ending>", reports.Export.as_view()),
 ]

@@ -67,10 +67,8 @@ def checks(
     np.add.at(counts, (item, chosen), 1)
 
     yield Check("people and items", [humans["raters"], humans["items"]], [len(names), len(set(item.tolist()))])
-    yield Check(
-        "labels at each level",
-        *([n for n in x if n] for x in (humans["level_counts"].values(), counts.sum(axis=0).tolist())),
-    )
+    totals = humans["level_counts"].values(), counts.sum(axis=0).tolist()
+    yield Check("labels at each level", list(filter(None, totals[0])), list(filter(None, totals[1])))
     yield Check("alpha", humans["alpha"]["value"], *_alpha(counts, ratings))
     for pair in humans["pairs"]:
         first, second = (ratings.of(names.index(name)) for name in pair["raters"])

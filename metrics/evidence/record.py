@@ -13,8 +13,12 @@ from annotation.items.grouping import SPLIT_SEED
 from annotation.models import Annotation, Batch, Project, Rater
 from annotation.rounds.drawing import describe
 from annotation.rubrics.queries import scored_criteria
-from judges.models import Call, JudgeVersion
+from judges.models import Call, JudgeVersion, Run
+from judges.runs.readings import criterion_read
+from metrics.audits.card import audit_card, card_as_json
 from metrics.evidence.pseudonyms import Names
+from metrics.measured import exposure
+from metrics.reports.figures import as_words
 from metrics.stats.bootstrap import DRAWS, SEED
 
 LOOKS = ("look", "export", "unseal", "epsilon")
@@ -47,6 +51,8 @@ def record_of(project: Project, names: Names) -> Json:
         ],
         "samples": list(_samples(project, names)),
         "judges": [_judge(x) for x in project.judge_versions.select_related("rater", "connection").order_by("pk")],
+        "audits": list(_audits(project)),
+        "test_items": str(exposure(project)),
         "unsealed_at": project.unsealed_at,
         "looks": [
             {"at": x.created_at, "by": names.account(x.actor.username if x.actor else ""), "what": x.detail}
@@ -89,7 +95,25 @@ def _judge(judge: JudgeVersion) -> Json:
         "provider": judge.connection and judge.connection.provider,
         "fields": judge.fields,
         "config": judge.config,
+        "thresholds": judge.fit,
+        "origin": judge.origin,
     }
+
+
+def _audits(project: Project) -> Iterator[Json]:
+    """Every one that finished, so that none is hidden by a later one."""
+    runs = project.runs.filter(purpose=Run.Purpose.AUDIT, state=Run.State.FINISHED)
+    for run in runs.order_by("pk"):
+        assert run.judge
+        card = audit_card(run)
+        figures = ({"figure": x.probe.effect and as_words(x.probe.effect.estimate)} for x in card)
+        findings = [finding | figure for finding, figure in zip(card_as_json(card), figures, strict=True)]
+        yield {
+            "judge": run.judge.rater.name,
+            "criterion": criterion_read(run).name,
+            "at": run.started_at,
+            "findings": findings,
+        }
 
 
 def items_table(project: Project) -> Table:
@@ -100,11 +124,11 @@ def items_table(project: Project) -> Table:
 
 def calls_table(project: Project, prompts: dict[str, str]) -> Table:
     """With hashes for requests and replies. As the rows are read, `prompts` gets each system prompt, by its hash."""
-    calls = Call.objects.filter(run__judge__project=project).order_by("pk")
+    calls = Call.objects.filter(run__project=project).exclude(item=None).exclude(run__purpose=Run.Purpose.TRIAL)
 
     def rows() -> Iterator[tuple[Any, ...]]:
-        about = ("run__judge__rater__name", "annotation__item__key", "outcome")
-        for *known, request, reply in calls.values_list(*about, "request", "reply").iterator(200):
+        about = ("run__judge__rater__name", "run__purpose", "item__key", "outcome", "model")
+        for *known, request, reply in calls.order_by("pk").values_list(*about, "request", "reply").iterator(200):
             sent = json.loads(request)
             turns = sent.pop("messages", [])
             system = sent.pop("system", "") or next((x["content"] for x in turns if x["role"] == "system"), "")
@@ -113,7 +137,10 @@ def calls_table(project: Project, prompts: dict[str, str]) -> Table:
                 prompts[prompt] = system
             yield *known, prompt, json.dumps(sent, ensure_ascii=False), _hash(request), _hash(reply)
 
-    return Table(("judge", "item", "outcome", "prompt", "parameters", "request_sha256", "reply_sha256"), rows())
+    return Table(
+        ("judge", "purpose", "item", "outcome", "model", "prompt", "parameters", "request_sha256", "reply_sha256"),
+        rows(),
+    )
 
 
 def _hash(text: str) -> str:

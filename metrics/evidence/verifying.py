@@ -55,7 +55,7 @@ def _check_hashes(name: str, archive: ZipFile) -> int:
     faults += ["a file is in it twice"] * (len(set(present)) < len(present))
     for member in sorted(listed.keys() & present):
         with archive.open(member) as content:
-            if hashlib.file_digest(content, "sha256").hexdigest() != listed[member]:  # type: ignore[arg-type]
+            if hashlib.file_digest(content, "sha256").hexdigest() != listed[member]:  # type: ignore[call-overload]
                 faults.append(f"{quoted(member)} has been changed")
     if faults:
         raise Refusal(f"{name} fails: {'; '.join(faults[:10])}.")
@@ -64,7 +64,7 @@ def _check_hashes(name: str, archive: ZipFile) -> int:
 
 def _figures(archive: ZipFile) -> Iterator[tuple[str, Check]]:
     report, method = (json.loads(archive.read(name)) for name in ("report.json", "method.json"))
-    items, groups, in_test = dict[str, int](), [], []
+    items, groups, in_test = dict[str, int](), list[str](), list[bool]()
     for key, group, split in _rows(archive, "items.csv", "id", "group", "split"):
         items[key] = len(groups)
         groups.append(group)

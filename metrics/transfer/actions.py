@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Exists, OuterRef, Q
-
 from annotation.bulk import snapshot
 from annotation.files.writing import FORMATS
 from annotation.labels.viewing import note_comparison
-from annotation.models import Annotation, CriterionVersion, Project, Rater, Ruling, User
+from annotation.models import Annotation, CriterionVersion, Item, Project, User
 from annotation.projects.writing import log
+from annotation.rubrics.queries import pooled, scored_criteria
+from annotation.rulings.queries import standing_rulings
+from judges.versions.actions import allow_look
+from judges.versions.tuned import tuned_raters
 from metrics.transfer.tables import TABLES
 
 WITH_JUDGES = ("labels", "history", "calls")
@@ -25,13 +27,18 @@ def export(*, project: Project, table: str, ending: str, actor: User | None) -> 
 
 
 def note_export(project: Project, actor: User | None, what: str, *, with_judges: bool = True) -> None:
-    """Whoever has the judges' labels can compare them with people's, so a prompt written afterwards counts as tuned."""
     log(project, actor, "export", f"Exported {what}, test items included.")
-    if with_judges:
-        on_it = Q(version__criterion=OuterRef("criterion"))
-        by_people, by_judges = (
-            Exists(Annotation.objects.filter(on_it, counts=True, rater__in=project.raters.filter(kind=kind)))
-            for kind in (Rater.Kind.HUMAN, Rater.Kind.JUDGE)
-        )
-        uncompared = CriterionVersion.objects.filter(criterion__project=project, criterion__first_compared_at=None)
-        note_comparison(uncompared.filter(by_judges, by_people | Exists(Ruling.objects.filter(on_it))))
+    for version in scored_criteria(project) if with_judges else ():
+        _note_look(project, version, actor)
+
+
+def _note_look(project: Project, version: CriterionVersion, actor: User | None) -> None:
+    """Whoever has the judges' labels can compare them with people's, on the test items too."""
+    labels = Annotation.objects.filter(version__in=list(pooled([version])), counts=True)
+    by_people, by_judges = (labels.filter(rater__in=project.raters.filter(kind=kind)) for kind in ("human", "judge"))
+    if by_judges.exists() and (by_people.exists() or standing_rulings([version]).exists()):
+        note_comparison([version])
+        version.criterion.refresh_from_db()
+        for judge in project.judge_versions.filter(rater__in=tuned_raters(project, version), tested_at=None):
+            if by_judges.filter(rater=judge.rater_id, item__split=Item.Split.TEST).exists():
+                allow_look(judge, actor)

@@ -40,7 +40,7 @@ class Manifest(BaseModel):
     columns: dict[str, list[str]]  # by model
     rows: dict[str, int]
     people: list[str]  # the accounts that the rows name
-    connections: list[tuple[str, str]]  # the name and provider of each: never an address or a key
+    connections: list[tuple[str, str]]  # the name and provider of each, and never its key
 
 
 @cache

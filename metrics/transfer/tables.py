@@ -112,9 +112,9 @@ def _gold(project: Project) -> Table:
 
 
 def _calls(project: Project) -> Table:
-    named = {"run": "run", "judge": "run__judge__rater__name", "item": "annotation__item__key"}
-    own = ("outcome", "input_tokens", "output_tokens", "milliseconds", "request", "reply")
-    calls = Call.objects.filter(run__judge__project=project).order_by("pk").values_list(*named.values(), *own)
+    named = {"run": "run", "purpose": "run__purpose", "judge": "run__judge__rater__name", "item": "item__key"}
+    own = ("outcome", "error", "model", "input_tokens", "output_tokens", "cost", "milliseconds", "request", "reply")
+    calls = Call.objects.filter(run__project=project).order_by("pk").values_list(*named.values(), *own)
     return Table((*named, *own), calls.iterator(200), TYPES.copy)
 
 

@@ -66,7 +66,7 @@ def _load(slug: str, archive: ZipFile, manifest: Manifest, ids: Ids, *, same_acc
         insert_rows(model, names, _rows(archive, model, ids, slug))
     connection.check_constraints([model._meta.db_table for model in paths_to_project()])
     [project] = Project.objects.filter(pk__in=ids[Project])
-    running = Run.objects.filter(judge__project=project, state=Run.State.RUNNING)
+    running = project.runs.filter(state=Run.State.RUNNING)
     running.update(state=Run.State.STOPPED, message="The project was moved while this was under way.")
     log(project, None, "import", "Moved here from an archive of the whole project.")
     items, labels = (manifest.rows[f"annotation.{name}"] for name in ("item", "annotation"))

@@ -11,7 +11,14 @@ from tests.support.making import load, make_project, stored
 from tests.support.samples import items_file, labels_file
 from tests.support.tables import all_rows, fill_every_table
 
-OF_THE_SITE = {"annotation_user", "annotation_heartbeat", "judges_connection", "judges_share", "django_session"}
+OF_THE_SITE = {
+    "annotation_token",
+    "annotation_user",
+    "annotation_heartbeat",
+    "judges_connection",
+    "judges_share",
+    "django_session",
+}
 
 
 def test_deleting_asks_for_the_name(project, lead):
