@@ -61,7 +61,7 @@ def test_every_row_comes_back_but_for_keys_links_and_sign_ins(project, lead, mod
     assert not [secret for secret in (key, "very-secret", lead.session.session_key) if secret in str(contents(path))]
     make_project("later")
     restore(path)
-    for table in ["django_session", "annotation_link", "annotation_heartbeat"]:
+    for table in ["django_session", "annotation_link", "annotation_token", "annotation_heartbeat"]:
         expected[table] = []
     for table, column in [("judges_connection", "encrypted_key"), ("annotation_job", "holder")]:
         expected[table] = [row | {column: ""} for row in expected[table]]
