@@ -31,8 +31,10 @@ if os.environ.get("DATABASE_URL"):
         DATABASES = {"default": dj_database_url.config(conn_max_age=600, conn_health_checks=True)}
     except ValueError:  # Its message could show the password.
         raise ImproperlyConfigured("DATABASE_URL must look like postgresql://user:password@host/name.") from None
-    # A server that has vanished without a word is given up on in seconds, and not in the system's hours.
-    patience = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 3, "keepalives_count": 3}
+    # Each side gives up in seconds, and not in the system's hours, on a host that has vanished without a word.
+    # A worker's could otherwise keep its project locked.
+    probes = {"keepalives_idle": 10, "keepalives_interval": 3, "keepalives_count": 3}
+    patience = probes | {"connect_timeout": 5, "options": " ".join(f"-c tcp_{x}={probes[x]}" for x in probes)}
     DATABASES["default"]["OPTIONS"] = patience | DATABASES["default"].get("OPTIONS", {})
     SECRET_KEY = os.environ.get("ANCHORLINE_SECRET_KEY", "")
     if "postgresql" not in DATABASES["default"]["ENGINE"]:

@@ -3,6 +3,7 @@
 Each test ends with every confirmed answer stored once and one verdict for each item, and nobody restarts the work.
 """
 
+import sqlite3
 import time
 from contextlib import ExitStack, closing
 
@@ -12,9 +13,14 @@ import pytest
 
 from tests.support.installation import Installation, eventually, is_down
 from tests.support.servers import Postgres, Redis, fill, small_disk
-from tests.support.workload import RESUMES_WITHIN, Workload, prepare
+from tests.support.workload import RESUMES_WITHIN, Workload, prepare, query
 
-ITEMS = 200
+ITEMS, IMPORTED = 200, 5000
+# An import's line in the log comes after its rows. This keeps it there, with them written and not committed.
+HOLD_AN_IMPORT = """
+CREATE TRIGGER hold BEFORE INSERT ON annotation_event WHEN NEW.kind = 'import' BEGIN
+SELECT count(*) FROM (WITH RECURSIVE ever(n) AS (SELECT 1 UNION ALL SELECT n FROM ever) SELECT n FROM ever); END
+"""
 
 
 @pytest.fixture
@@ -52,13 +58,30 @@ def kill_all(server):
     eventually(lambda: is_down(server.url))
 
 
-def test_the_embedded_server_is_killed_and_started_again(embedded, model):
+def is_writing(embedded):
+    """Whether a transaction holds the database for a whole second."""
+    with closing(sqlite3.connect(f"{embedded.env['ANCHORLINE_HOME']}/anchorline.sqlite3", timeout=1)) as connection:
+        try:
+            connection.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError:
+            return True
+    return False
+
+
+def test_the_embedded_server_is_killed_while_an_import_stores_its_rows_and_started_again(embedded, model):
     server, work = at_work(embedded, model)
+    query(embedded, HOLD_AN_IMPORT)
+    page, count = work.start_import(IMPORTED), "SELECT count(*) FROM annotation_item"
+    eventually(lambda: is_writing(embedded) and query(embedded, "SELECT progress FROM annotation_upload") == [(1,)])
     kill_all(server)
     eventually(work.failures)
+    query(embedded, "DROP TRIGGER hold")
+    assert query(embedded, count) == [(ITEMS,)]
     stored, asked, restarted = work.progress()["j"], len(model.requests), time.monotonic()
     embedded.serve(port=work.runs["j"].port)
     assert work.resumes(restarted) < RESUMES_WITHIN
+    eventually(lambda: time.sleep(0.3) or f"Imported {IMPORTED:,} items" in work.lead.get(page).text)
+    assert query(embedded, count) == [(ITEMS + IMPORTED,)]
     work.finish()
     assert len(model.requests) - asked == ITEMS - stored  # No stored verdict was paid for again.
 

@@ -121,6 +121,14 @@ class Workload:
     def start_run(self, judge):
         self.runs[judge] = self.lead.send_form(f"/p/desk/judges/{'jk'.index(judge) + 1}/run/").raise_for_status().url
 
+    def start_import(self, count):
+        """Upload items into a new project, and confirm the guessed columns. Returns the import's page."""
+        self.lead.send_form("/projects/new/", {"name": "other", "expertise": "crowd"})
+        upload = {"files": ("more.jsonl", items_file(count, note="word " * 40))}
+        page = self.lead.send_form("/p/other/import/", files=upload)
+        guessed = re.findall(r'<select name="([\w-]+)".*?<option value="([^"]*)" selected', page.text, re.DOTALL)
+        return self.lead.send_form(page.url, guessed).url
+
     def progress(self):
         """How many labels each annotator, and each judge that was started, has stored."""
         counts = Counter(rater for _, rater, _ in query(self.installation, LABELS))

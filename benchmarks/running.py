@@ -1,0 +1,69 @@
+"""Backing up, restoring and deleting, and a judge run beside an import: `uv run python -m benchmarks.running`.
+
+ANCHORLINE_TEST_DATABASE=postgresql measures that database instead.
+"""
+
+import os
+import tempfile
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from benchmarks.product import LATENCY, SIZES, commands, duration, new_project
+from tests.support.installation import Installation, eventually
+from tests.support.model_server import ModelServer
+from tests.support.services import ON_POSTGRES
+from tests.support.workload import Workload, prepare, right_score
+
+CONCURRENCY, JUDGED, IMPORTED = 32, 50_000, 400_000
+
+
+@contextmanager
+def empty_installation():
+    with tempfile.TemporaryDirectory() as folder, closing(Installation(Path(folder), scaled_out=ON_POSTGRES)) as made:
+        yield made
+
+
+def cost(installation, *command):
+    started, process = time.perf_counter(), installation.start(*command)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, process.output()
+    return f"{duration(time.perf_counter() - started)}, {usage.ru_maxrss // 1000} MB"
+
+
+def keeping(size):
+    with new_project(size) as installation, empty_installation() as other:
+        commands(installation, size)
+        backup = installation.folder / "backup.zip"
+        return {
+            "`backup`": cost(installation, "backup", backup),
+            "`restore`": cost(other, "restore", backup),
+            "`project delete`": cost(installation, "project", "delete", "p", "--confirm", "p"),
+        }
+
+
+def sharing(installation):
+    prepare(installation, model := ModelServer(), items=JUDGED, judge=f"concurrency: {CONCURRENCY}")
+    work = Workload(installation, model, installation.serve().url, items=JUDGED, annotators=0)
+    model.answer = lambda request: time.sleep(LATENCY) or right_score(request)
+
+    def rate_during(wait):
+        calls, started = len(model.requests), time.perf_counter()
+        wait()
+        return (len(model.requests) - calls) / (time.perf_counter() - started)
+
+    work.start_run("j")
+    eventually(lambda: len(model.requests) > 500)
+    alone, page = rate_during(lambda: time.sleep(10)), work.start_import(IMPORTED)
+    beside = rate_during(
+        lambda: eventually(lambda: time.sleep(0.5) or "See what is next" in work.lead.get(page).text, 600)
+    )
+    print(f"\nJudge run: {alone:.0f} calls a second alone, and {beside / alone:.0%} of that beside an import.")
+
+
+if __name__ == "__main__":
+    small, large = map(keeping, SIZES)
+    print(f"| Command | {SIZES[0]:,} items | {SIZES[1]:,} items |\n|---|---|---|")
+    print(*(f"| {name} | {small[name]} | {large[name]} |" for name in small), sep="\n")
+    with empty_installation() as made:
+        sharing(made)
