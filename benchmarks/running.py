@@ -3,11 +3,12 @@
 ANCHORLINE_TEST_DATABASE=postgresql measures that database instead.
 """
 
-import os
 import tempfile
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
+
+import psutil
 
 from benchmarks.product import LATENCY, SIZES, commands, duration, new_project
 from tests.support.installation import Installation, eventually
@@ -26,9 +27,12 @@ def empty_installation():
 
 def cost(installation, *command):
     started, process = time.perf_counter(), installation.start(*command)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, process.output()
-    return f"{duration(time.perf_counter() - started)}, {usage.ru_maxrss // 1000} MB"
+    peak, watched = 0, psutil.Process(process.pid)
+    while process.poll() is None:
+        peak = max(peak, watched.memory_info().rss)
+        time.sleep(0.02)
+    assert process.returncode == 0, process.output()
+    return f"{duration(time.perf_counter() - started)}, {peak / 1e6:.0f} MB"
 
 
 def keeping(size):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from django.db.migrations.loader import MigrationLoader
-from django.db.models import Field, Model
+from django.db.models import BinaryField, Field, Model
 from pydantic import BaseModel
 
 MANIFEST = "manifest.json"
@@ -32,6 +32,10 @@ def models_after(migrations: Iterable[tuple[str, str]], loader: MigrationLoader)
 
 def stored_fields(model: type[Model]) -> dict[str, Field]:
     return {str(field.column): field for field in model._meta.concrete_fields if not field.generated}
+
+
+def rows_at_once(model: type[Model]) -> int:
+    return 10 if any(isinstance(field, BinaryField) for field in model._meta.fields) else 2000
 
 
 def rows_file(table: str) -> str:

@@ -14,10 +14,10 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 
-from anchorline.backups.layout import MANIFEST, Manifest, models_after, rows_file, stored_fields
+from anchorline.backups.layout import MANIFEST, Manifest, models_after, rows_at_once, rows_file, stored_fields
 from anchorline.backups.writing import keep_a_copy
 from anchorline.database import migrate, one_process_at_a_time, refuse_newer
-from annotation.bulk import insert_rows
+from annotation.bulk import analyse, chunks, fill_table
 from annotation.errors import Refusal
 from annotation.models import Project, User
 from judges.models import Connection
@@ -81,7 +81,9 @@ def _load(archive: ZipFile, manifest: Manifest, models: dict[str, type[Model]]) 
     connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(models), reset_sequences=True))
     try:
         for name, table in manifest.tables.items():
-            insert_rows(models[name], table.columns, _rows(archive, models[name], table.columns))
+            for rows in chunks(_rows(archive, models[name], table.columns), rows_at_once(models[name])):
+                fill_table(name, table.columns, rows)
+            analyse(name, added=table.rows)
         connection.check_constraints()
     except (IntegrityError, DataError) as error:
         raise Refusal(f"{archive.filename} is damaged: {error}") from None

@@ -13,10 +13,10 @@ from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
 from django.conf import settings
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
-from django.db.models import BinaryField, Field, Model, Value
+from django.db.models import Field, Model, Value
 from django.utils import timezone
 
-from anchorline.backups.layout import MANIFEST, Manifest, Table, models_after, rows_file, stored_fields
+from anchorline.backups.layout import MANIFEST, Manifest, Table, models_after, rows_at_once, rows_file, stored_fields
 from annotation.bulk import chunks, snapshot
 from annotation.errors import Refusal
 
@@ -82,9 +82,9 @@ def _write(file: IO[bytes]) -> Manifest:
 def _lines(model: type[Model]) -> Iterator[str]:
     fields = stored_fields(model).values()
     values = [Value("") if _is_left_blank(field) else field.attname for field in fields]
-    at_once = 10 if any(isinstance(field, BinaryField) for field in fields) else 1000
+    rows = model._base_manager.order_by("pk").values_list(*values).iterator(rows_at_once(model))
     encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_as_text).encode
-    return (f"{encode(row)}\n" for row in model._base_manager.order_by("pk").values_list(*values).iterator(at_once))
+    return (f"{encode(row)}\n" for row in rows)
 
 
 def _is_left_blank(field: Field) -> bool:
