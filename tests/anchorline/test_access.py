@@ -1,13 +1,18 @@
 """Every route, as every kind of visitor. A new route fails here until it has a line in the table."""
 
+import re
+from email import message_from_bytes
+from html import unescape
+from itertools import product
+
 import pytest
 from django.test import Client
-from django.urls import get_resolver, reverse
+from django.urls import get_resolver, resolve, reverse
 
 from annotation.files.importing.mapping import Reading
 from annotation.files.uploads.actions import receive
 from annotation.jobs.queue import work_on
-from annotation.models import Annotation, Seat, User
+from annotation.models import Annotation, Criterion, Seat, User
 from annotation.rounds.calibration import Grade, add_comment, open_calibration, reveal
 from annotation.rounds.opening import Terms
 from annotation.rubrics.actions import add_example
@@ -20,8 +25,9 @@ from judges.versions.schema import LlmSpec
 from metrics.models import Approval, Viewpoint
 from metrics.panels.actions import save_panel
 from tests.support.making import load, make_project, source, start_round
-from tests.support.routes import route_names
+from tests.support.routes import route_names, routes_under
 from tests.support.samples import RUBRIC, answer_form, items_file, json_lines
+from tests.support.tables import all_rows
 
 ADMIN = {"admin"}
 LEADS = ADMIN | {"lead"}
@@ -156,8 +162,17 @@ def site(db, member, model):
     return clients, url, ids
 
 
-def test_every_route_is_in_the_table():
+def is_refusal(response):
+    return response.status_code in (403, 404) or "/login/?next=" in response.get("Location", "")
+
+
+def test_every_route_is_in_the_table(client):
+    """Or in the API's schema, each operation of which has to be in the table of `tests/api/test_tokens.py`."""
     assert route_names() == TABLE.keys()
+    described = client.get("/api/v1/schema.json").json()["paths"]
+    reached = {resolve(re.sub(r"{\w+}", "1", path)).func for path in described}
+    others = [x for x in routes_under(get_resolver().namespace_dict["api"][1]) if x.callback not in reached]
+    assert [str(x.pattern) for x in others] == ["schema.json", ""]  # The last one answers "not found".
 
 
 def test_each_route_admits_exactly_those_in_the_table_and_shows_text_as_text(site):
@@ -170,13 +185,45 @@ def test_each_route_admits_exactly_those_in_the_table_and_shows_text_as_text(sit
             response = (
                 client.post(url(name), {"seat": seat.pk, "do": "admit"}) if response.status_code == 405 else response
             )
-            if response.status_code not in (403, 404) and "/login/?next=" not in response.get("Location", ""):
+            if not is_refusal(response):
                 admitted.add(who)
             if "html" in response["Content-Type"]:
                 assert MARKUP not in response.text, name
                 assert "very-secret" not in response.text, name
-                assert "default-src 'self'" in response["Content-Security-Policy"]
+                assert response["Content-Security-Policy"].startswith("default-src 'self';")
+                assert "unsafe" not in response["Content-Security-Policy"]
         assert admitted == TABLE[name], name
+
+
+def test_those_whom_a_route_turns_away_get_no_further_by_another_method(site):
+    clients, url, _ = site
+    before = all_rows()
+    for name, admitted in TABLE.items():
+        for who, method in product(clients.keys() - admitted, ["POST", "DELETE"]):
+            response = clients[who].generic(method, url(name))
+            assert is_refusal(response) or response.status_code == 405, (name, who, method)
+    assert all_rows() == before
+
+
+def test_no_form_that_a_lead_is_shown_works_for_a_viewer(site):
+    clients, url, _ = site
+    forms = [
+        (next(iter(re.findall(r'action="([^"#]+)', tag)), url(name)), body)
+        for name in TABLE.keys() - {"logout"}
+        if TABLE[name] == READERS
+        for tag, body in re.findall(r"(?s)(<form[^>]*post[^>]*>)(.*?)</form>", clients["lead"].get(url(name)).text)
+    ]
+    assert len(forms) > 10
+    for action, body in forms:
+        values = dict(re.findall(r'name="([\w-]+)"(?: value="([^"]*)")?', body))
+        assert clients["viewer"].post(unescape(action), values).status_code == 403, action
+
+
+def test_a_name_stays_text_in_a_downloads_header(site):
+    clients, url, _ = site
+    Criterion.objects.filter(key="accuracy").update(key=(name := 'a"; b=\r\nSet-Cookie: 退'))
+    header = message_from_bytes(clients["lead"].get(url("approval-download")).serialize_headers())
+    assert (header.get_filename(), "Set-Cookie" in header) == (f"j-{name}.json", False)
 
 
 def test_a_viewer_can_change_nothing_and_sees_no_metadata(site):

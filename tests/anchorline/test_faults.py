@@ -4,6 +4,7 @@ Each test ends with every confirmed answer stored once and one verdict for each 
 """
 
 import sqlite3
+import threading
 import time
 from contextlib import ExitStack, closing
 
@@ -12,6 +13,7 @@ import psycopg
 import pytest
 
 from tests.support.installation import Installation, eventually, is_down
+from tests.support.model_server import ModelServer, Reply
 from tests.support.servers import Postgres, Redis, fill, small_disk
 from tests.support.workload import RESUMES_WITHIN, Workload, prepare, query
 
@@ -135,6 +137,37 @@ def test_postgresql_is_restarted(scaled, model):
     assert work.resumes() < RESUMES_WITHIN
     work.finish()
     assert {status for status, _ in work.failures()} == {503}
+
+
+def test_the_provider_is_down_for_a_while(embedded, model, stack):
+    def drop(request):
+        raise ConnectionError
+
+    _, work = at_work(embedded, model)
+    model.answer = lambda request: Reply("Overloaded", status=503)
+    time.sleep(2)
+    model.answer = drop
+    model.stop()  # New connections are refused.
+    time.sleep(5)
+    stack.callback((back := ModelServer(model.server_port)).stop)
+    back.answer = work.slowly
+    assert work.resumes() < RESUMES_WITHIN
+    work.finish()
+    assert work.failures() == []
+
+
+def test_the_provider_hangs_and_never_answers_the_calls_under_way(embedded, model, stack):
+    _, work = at_work(embedded, model)
+    eventually(lambda: len(model.requests) > 25)  # By now the run knows how long a reply takes.
+    stack.callback((over := threading.Event()).set)
+    hung = []
+    model.answer = lambda request: hung.append(request) or over.wait(120)
+    eventually(lambda: len(hung) == 4)
+    time.sleep(1)
+    model.answer = work.slowly
+    assert work.resumes() < RESUMES_WITHIN
+    work.finish()
+    assert work.failures() == []
 
 
 @pytest.mark.mounts

@@ -1,8 +1,6 @@
 """A whole project, moved as an archive."""
 
 import io
-import subprocess
-import sys
 from zipfile import ZipFile
 
 import pytest
@@ -29,14 +27,6 @@ OF_THE_SITE = {
     "Connection",
     "Share",
 }
-BUILD_DEMO = """
-from anchorline.database import open_database
-open_database()
-from anchorline.demo.model import simulated_model
-from anchorline.demo.project import build_demo
-with simulated_model() as url:
-    build_demo(url)
-"""
 
 
 def packed(project):
@@ -127,7 +117,7 @@ def test_neither_a_dry_run_nor_a_name_that_is_taken_changes_anything(busy):
 def test_the_demo_goes_from_sqlite_to_postgresql_and_back_with_an_identical_report(tmp_path):
     here, there = Installation(tmp_path, scaled_out=False), Installation(tmp_path, scaled_out=True)
     try:
-        subprocess.run([sys.executable, "-c", BUILD_DEMO], env=here.env, check=True)
+        here.build_demo()
         first = here.report("demo")
         here.run("export", "demo", "--project", "out.zip")
         assert "needs its address and key" in there.run("import", "there", "--project", "out.zip").stderr

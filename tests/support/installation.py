@@ -14,6 +14,21 @@ import psycopg
 
 from tests.support.services import POSTGRES_URL, REDIS_URL
 
+IN_ONE_PROCESS = """
+import json, sys
+from anchorline.cli import main
+for command in json.loads(sys.argv[1]):
+    main(list(map(str, command)), standalone_mode=False)
+"""
+BUILD_DEMO = """
+from anchorline.database import open_database
+open_database()
+from anchorline.demo.model import simulated_model
+from anchorline.demo.project import build_demo
+with simulated_model() as url:
+    build_demo(url)
+"""
+
 
 def eventually(condition, seconds=60):
     deadline = time.monotonic() + seconds
@@ -49,13 +64,22 @@ class Installation:
         return self.folder / name
 
     def run(self, *args, stdin=None, ok=True):
-        command = [*self.command, *map(str, args)]
+        return self._run([*self.command, *map(str, args)], stdin, ok)
+
+    def run_all(self, *commands, stdin=None):
+        """In one process, which saves a start for each."""
+        return self._run([sys.executable, "-c", IN_ONE_PROCESS, json.dumps(commands, default=str)], stdin, True)
+
+    def _run(self, command, stdin, ok):
         done = subprocess.run(
             command, env=self.env, cwd=self.folder, input=stdin, capture_output=True, encoding="utf-8"
         )
         assert (done.returncode == 0) == ok, done.stderr
         assert "Traceback" not in done.stderr, done.stderr
         return done
+
+    def build_demo(self):
+        subprocess.run([sys.executable, "-c", BUILD_DEMO], env=self.env, check=True)
 
     def report(self, project, *args):
         return json.loads(self.run("report", project, "--json", *args).stdout)["criteria"]

@@ -1,7 +1,14 @@
 from django.urls import get_resolver
 
 
-def route_names(resolver=None):
+def routes_under(resolver):
+    for pattern in resolver.url_patterns:
+        if not hasattr(pattern, "url_patterns"):
+            yield pattern
+        elif pattern.namespace != "api":
+            yield from routes_under(pattern)
+
+
+def route_names():
     """But for the API's, which `tests/api` goes through by its schema."""
-    patterns = [p for p in (resolver or get_resolver()).url_patterns if not getattr(p, "namespace", None)]
-    return {name for p in patterns for name in (route_names(p) if hasattr(p, "url_patterns") else [p.name])}
+    return {route.name for route in routes_under(get_resolver())}

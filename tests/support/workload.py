@@ -1,10 +1,7 @@
 """Simulated annotators and a judge at work on an installation, and the check that nothing of theirs was lost."""
 
-import json
 import re
 import sqlite3
-import subprocess
-import sys
 import threading
 import time
 from collections import Counter
@@ -19,12 +16,6 @@ from tests.support.samples import RUBRIC, answer_form, items_file
 
 PASSWORD = "a long enough phrase"
 RESUMES_WITHIN = 30  # seconds
-IN_ONE_PROCESS = """
-import json, sys
-from anchorline.cli import main
-for command in json.loads(sys.argv[1]):
-    main(command, standalone_mode=False)
-"""
 LABELS = """
 SELECT item.key, rater.name, label.level FROM annotation_annotation label
 JOIN annotation_item item ON item.id = label.item_id JOIN annotation_rater rater ON rater.id = label.rater_id
@@ -45,10 +36,7 @@ def prepare(installation, model, *, items, annotators=0, overlap=2, judge="concu
     for name in "jk":
         spec = f"{{name: {name}, connection: local, model: {name}, criteria: accuracy, {judge}}}"
         commands.append(["judge", "add", "desk", write(f"{name}.yaml", spec)])
-    command = [sys.executable, "-c", IN_ONE_PROCESS, json.dumps([list(map(str, words)) for words in commands])]
-    passwords = f"{PASSWORD}\n" * len(people)
-    done = subprocess.run(command, env=installation.env, input=passwords, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    installation.run_all(*commands, stdin=f"{PASSWORD}\n" * len(people))
 
 
 def query(installation, sql):
