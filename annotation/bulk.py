@@ -31,9 +31,12 @@ def fill_table(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]
             with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row(row)
-        else:
-            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", iter(rows))  # type: ignore[arg-type]
-        return int(cursor.rowcount)
+            return int(cursor.rowcount)
+        insert, added = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", 0
+        for chunk in chunks(rows, 500):  # Given them all at once, Django's cursor would keep them all.
+            cursor.executemany(insert, chunk)
+            added += len(chunk)
+        return added
 
 
 def analyse(table: str, *, added: int) -> None:

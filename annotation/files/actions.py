@@ -17,6 +17,7 @@ from annotation.files.rows import SAID
 from annotation.files.source import Source
 from annotation.models import Project, User
 from annotation.projects.writing import lock, log
+from annotation.text import folded
 
 EXPORTED = ("source", "shown_as_a")  # columns of an export of labels that an import has no use for
 
@@ -71,25 +72,19 @@ def run_import(
 
 def _read(plan: Plan, items: StagedItems, labels: StagedLabels, progress: Progress) -> list[str]:
     """Stage every file, and return the columns that none of them used."""
-
-    def pause(share: float) -> None:
-        items.flush()
-        labels.flush()
-        progress(share)
-
     seen, used = dict[str, None](), {SAID, *EXPORTED}
     for index, (source, mapping) in enumerate(plan.files):
         tables = [table for table, wanted in ((items, mapping.with_items), (labels, mapping.with_labels)) if wanted]
-        columns = scan(plan.files, index, [table.reader(source, mapping) for table in tables], pause)
+        columns = scan(plan.files, index, [table.reader(source, mapping) for table in tables], progress)
         for table in tables:
             table.end_file(source)
         seen |= columns
         used |= {mapping.id, mapping.group, *mapping.columns, *(x for x in columns if mapping.role(x) != "ignore")}
         used |= {"group", "split"} if mapping.with_items else set()
-    names, folded = ", ".join(source.name for source, _ in plan.files), {name.casefold() for name in seen}
-    if unknown := [name for name in plan.columns if name.casefold() not in folded]:
+    names, known = ", ".join(source.name for source, _ in plan.files), {name.casefold() for name in seen}
+    if unknown := [name for name in plan.columns if name.casefold() not in known]:
         has = ", ".join(filter(None, seen))
         raise Refusal(f"{names}: there is no column named {quoted(unknown[0])}. The columns are: {has}.")
-    if unknown := [name for name in plan.raters if name.casefold() not in labels.named]:
+    if unknown := [name for name in plan.raters if folded(name) not in labels.named]:
         raise Refusal(f"{names}: there is neither a column nor a rater named {quoted(unknown[0])}.")
     return sorted(seen.keys() - used)

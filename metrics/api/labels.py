@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from rest_framework import serializers
 
 from annotation.labels.viewing import note_comparison, sealed, unseal, view_labels
@@ -12,7 +12,7 @@ from metrics.api.imports import LabelMapping, import_rows, rows_field
 from metrics.api.paging import Paged, page, page_of
 
 OF_JUDGES = Q(rater__kind=Rater.Kind.JUDGE)
-FILTERS = {"item": "item__key", "criterion": "version__criterion__key", "rater": "rater__name", "kind": "rater__kind"}
+FILTERS = {"criterion": "version__criterion__key", "rater": "rater__name", "kind": "rater__kind"}
 FILTERS |= {"state": "state", "round": "batch__round"}
 
 
@@ -60,11 +60,14 @@ class Labels(Endpoint):
         """
         project, query = self.project, self.query
         own = Annotation.objects.filter(rater__in=project.raters.all())
+        # Not `counts=True`: SQLite would then take the index of such labels, and sort them all for each page.
+        counting = Q(counts__gt=False, version__in=pooled(current_criteria(project)))
         wanted = own.filter(
-            Q() if query["history"] else Q(counts=True, version__in=pooled(current_criteria(project))),
+            Q() if query["history"] else counting,
+            Q(item__in=project.items.filter(key=query["item"])) if "item" in query else Q(),
             **{lookup: query[name] for name, lookup in FILTERS.items() if name in query},
         )
-        is_sealed = OF_JUDGES & Q(item__in=project.items.filter(sealed(project)))
+        is_sealed = OF_JUDGES & Exists(project.items.filter(sealed(project), pk=OuterRef("item")))
         found = page(self, wanted.exclude(is_sealed).values_list("pk", "item", "item__key", named=True))
         keys, which = {x.item: x.item__key for x in found["results"]}, Q(pk__in=[x.pk for x in found["results"]])
         cells = view_labels(project=project, items=list(keys), viewer=self.user, with_judges=True, which=which)

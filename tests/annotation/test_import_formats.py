@@ -158,6 +158,20 @@ def test_a_workbook_that_unpacks_past_the_limit_is_refused_unread(project, monke
         load(project, items=file.getvalue())
 
 
+def test_a_text_that_a_file_repeats_counts_towards_the_limit_each_time(project, monkeypatch):
+    for reader in ("excel", "parquet"):
+        monkeypatch.setattr(f"annotation.files.reading.{reader}.LIMIT_MB", 1)
+    frame = pd.DataFrame({"id": range(100), "answer": "x" * 20_000})
+    for content in (frame.to_parquet(), workbook(Q3=[list(frame), *frame.to_numpy().tolist()])):
+        with pytest.raises(Refusal, match="the limit of 1 MB"):
+            load(project, items=content)
+
+
+def test_a_name_is_one_rater_however_its_accent_and_spaces_were_typed(project):
+    load(project, labels="item,criterion,rater,label\n1,polite,Zoë Ng,No\n2,polite,zoe\u0308\xa0 ng,No")
+    assert [rater for _, _, rater, _ in stored(project)] == ["Zoë Ng"] * 2
+
+
 @pytest.mark.parametrize("block", [1, 7, 100])
 def test_json_reads_the_same_wherever_its_blocks_end(project, monkeypatch, block):
     monkeypatch.setattr(json_stream, "BLOCK", block)

@@ -30,7 +30,8 @@ def test_last_quarters_spreadsheet_gives_a_verdict_with_no_rubric_written(new_pa
     assert faults_of(page) == []
     click(page, "Go on")
 
-    fill(page, name="Q3")
+    expect(page.get_by_label("Short name")).to_have_value("q3")
+    expect(page.get_by_label("Scale")).to_have_value("")
     page.get_by_label("Its name").fill("quality")
     page.get_by_label("Scale").select_option("ordinal")
     for place, word in enumerate(WORDS, 1):

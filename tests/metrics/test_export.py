@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from annotation.files.rows import RESERVED
 from annotation.files.writing import FORMATS
 from annotation.models import Annotation
+from annotation.text import folded
 from metrics.transfer.tables import TABLES
 from tests.support.making import exported, load, make_project, report, rule, stored
 from tests.support.samples import RUBRIC, json_lines, labels_file
@@ -34,7 +35,7 @@ TEXT = ANY.map("".join).filter(str.strip)
 NAME = TEXT.map(str.strip)
 FIELDS = st.lists(NAME.filter(lambda x: x.casefold() not in RESERVED), min_size=2, max_size=2, unique_by=str.casefold)
 ROWS = st.lists(
-    st.tuples(NAME, NAME, TEXT, TEXT), min_size=1, max_size=6, unique_by=(lambda x: x[0], lambda x: x[1].casefold())
+    st.tuples(NAME, NAME, TEXT, TEXT), min_size=1, max_size=6, unique_by=(lambda x: x[0], lambda x: folded(x[1]))
 )
 JSON = st.recursive(
     st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | TEXT,

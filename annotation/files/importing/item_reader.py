@@ -14,7 +14,6 @@ from annotation.models import Item, Project
 
 SPLITS = {split: split for split in Item.Split.values} | {"training": "train", "val": "validation", "dev": "validation"}
 LONGEST_ID = 500
-CHARACTERS_AT_ONCE = 4_000_000
 COLUMNS = {
     "item": "TEXT",
     "grp": "TEXT",
@@ -40,7 +39,7 @@ class StagedItems(StagedTable):
         fields: dict[str, str] = {}  # by column, and empty for one that is no field
         roles = {name.casefold(): column.role for name, column in mapping.columns.items()}
         group_column, with_text, shown = mapping.group or "group", mapping.with_text, self.fields
-        previous, size = None, 0
+        previous = None
 
         def add_field(column: str) -> None:
             role = mapping.role(column)
@@ -53,7 +52,7 @@ class StagedItems(StagedTable):
                 shown[name] = role == "shown" and shown.get(name, self.known.get(name, True))
 
         def add(place: str, key: str, values: dict[str, Any]) -> None:
-            nonlocal previous, size, group_column
+            nonlocal previous, group_column
             if not values.keys() <= fields.keys():
                 for column in [column for column in values if column not in fields]:
                     add_field(column)
@@ -74,12 +73,8 @@ class StagedItems(StagedTable):
             if len(stored) > MAX_ROW_CHARACTERS:
                 raise source.refusal(place, f"the item is over the limit of {MAX_ROW_CHARACTERS:,} characters.")
             in_group = group or default_group(key, sorted(texts))
-            self.count += 1
             about = (key, in_group, bool(group), SPLITS.get(split, ""), default_split(in_group))
-            self.waiting.append((self.count, place, *about, stored if with_text else None, bool(texts)))
-            if (size := size + len(stored)) > CHARACTERS_AT_ONCE:
-                self.flush()
-                size = 0
+            self.add(place, (*about, stored if with_text else None, bool(texts)), characters=len(stored))
 
         return add
 

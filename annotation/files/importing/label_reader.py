@@ -15,6 +15,7 @@ from annotation.files.source import Source
 from annotation.models import Project
 from annotation.rubrics.levels import meaning
 from annotation.rubrics.queries import current_criteria
+from annotation.text import folded
 
 MAX_RATERS = 50_000
 LONGEST_NAME = 200
@@ -46,14 +47,14 @@ class StagedLabels(StagedTable):
         super().__init__(stage, "staged_labels", COLUMNS, ["item", "version", "rater", "replicate"])
         self.criteria = {version.pk: version for version in current_criteria(project)}
         self.vocabulary = Vocabulary(list(self.criteria.values()), words)
-        self.kinds = {name.casefold(): kind for name, kind in words.kinds.items()}
+        self.kinds = {folded(name): kind for name, kind in words.kinds.items()}
         self.raters: dict[str, NamedRater] = {}
         self.named: set[str] = set()  # all raters, those with only gaps too
         self.remarks: Counter[str] = Counter()
 
     def reader(self, source: Source, mapping: Mapping) -> Callable[[str, str, dict[str, Any]], None]:
         """A function that takes a row's place, id and values."""
-        labels_in, waiting, here = mapping.label_reader(), self.waiting, ""
+        labels_in, here = mapping.label_reader(), ""
 
         @lru_cache(maxsize=20_000)  # Most rows say what an earlier one did.
         def meant(criterion: str, rater: str, label: str, kind: str, replicate: str, state: str, wide: bool) -> Any:
@@ -82,8 +83,7 @@ class StagedLabels(StagedTable):
                     why = why if isinstance(why, str) and not why.isspace() else as_text(why)
                     if len(why) > MAX_ROW_CHARACTERS:
                         raise source.refusal(here, f"a text is over the limit of {MAX_ROW_CHARACTERS:,} characters.")
-                    self.count += 1
-                    waiting.append((self.count, here, key, *stored, why))
+                    self.add(here, (key, *stored, why), characters=len(why))
 
         return add
 
@@ -95,8 +95,8 @@ class StagedLabels(StagedTable):
             raise ValueError("`rater` is empty.")
         if len(name) > LONGEST_NAME:
             raise ValueError(f"`rater` must be text of at most {LONGEST_NAME} characters, not {quoted(name)}.")
-        self.named.add(name.casefold())
-        stated = self.kinds.get(name.casefold(), kind.lower())
+        self.named.add(folded(name))
+        stated = self.kinds.get(folded(name), kind.lower())
         if stated not in KIND_WORDS:
             raise ValueError(f"the kind is {quoted(kind)}, but must be human, judge or final.")
         if (version := self.vocabulary.criterion(criterion)) is None:
@@ -115,7 +115,7 @@ class StagedLabels(StagedTable):
         return (version.pk, rater, number, state, NO_LEVEL if level is None else level), remark
 
     def _rater(self, name: str, kind: str, stated: bool, place: str) -> int:
-        rater = self.raters.setdefault(name.casefold(), NamedRater(len(self.raters) + 1, name, kind, stated, place))
+        rater = self.raters.setdefault(folded(name), NamedRater(len(self.raters) + 1, name, kind, stated, place))
         if kind != rater.kind:
             raise ValueError(f"{quoted(name)} is a {kind} here, but a {rater.kind} in {rater.place}.")
         if len(self.raters) > MAX_RATERS:

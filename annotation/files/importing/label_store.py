@@ -13,6 +13,7 @@ from annotation.items.models import NO_CONTENT
 from annotation.items.queries import items_with_text
 from annotation.models import Annotation, Batch, Project, Rater
 from annotation.rulings.imported import ImportedRuling, import_rulings
+from annotation.text import folded
 
 ITEM_COLUMNS = ("project_id", "key", "group", "split", "content", "has_text")
 ITS_ITEM = "i.project_id = %s AND i.key = l.item"
@@ -82,7 +83,7 @@ def _create_items(project: Project, labels: StagedLabels) -> int:
 
 def _store_raters(project: Project, labels: StagedLabels, *, replace: bool) -> bool:
     """Return whether the project had any of them."""
-    known = {rater.name.casefold(): rater for rater in project.raters.all()}
+    known = {folded(rater.name): rater for rater in project.raters.all()}
     again = [(named, known[name]) for name, named in labels.raters.items() if name in known]
     for named, rater in ((named, rater) for named, rater in again if named.kind != rater.kind):
         start = f"{named.place}: {quoted(named.name)}"
@@ -98,7 +99,7 @@ def _store_raters(project: Project, labels: StagedLabels, *, replace: bool) -> b
         for name, named in labels.raters.items()
         if name not in known
     ]
-    known |= {rater.name.casefold(): rater for rater in Rater.objects.bulk_create(new, batch_size=1000)}
+    known |= {folded(rater.name): rater for rater in Rater.objects.bulk_create(new, batch_size=1000)}
     labels.stage.create("staged_raters", "(n INTEGER PRIMARY KEY, id BIGINT, imported BOOLEAN)")
     rows = [(named.number, known[name].pk, known[name].imported) for name, named in labels.raters.items()]
     fill_table("staged_raters", ["n", "id", "imported"], rows)

@@ -6,14 +6,14 @@ from typing import Any
 from annotation.files.importing.item_reader import LONGEST_ID, short_text
 from annotation.files.importing.mapping import Planned
 
-ROWS_AT_ONCE = 2000
+ROWS_AT_ONCE = 200
 
 Reader = Callable[[str, str, dict[str, Any]], None]  # It takes a row's place, id and values.
 Progress = Callable[[float], None]  # It takes the share of the bytes that have been read.
 
 
-def scan(files: Sequence[Planned], index: int, readers: Sequence[Reader], pause: Progress) -> dict[str, None]:
-    """Give each row of one file to the readers, with a `pause` now and then. Return the names of its columns."""
+def scan(files: Sequence[Planned], index: int, readers: Sequence[Reader], progress: Progress) -> dict[str, None]:
+    """Give each row of one file to the readers, and report now and then. Return the names of its columns."""
     source, mapping = files[index]
     sizes = [source.size for source, _ in files]
     columns: dict[str, None] = {}
@@ -26,5 +26,5 @@ def scan(files: Sequence[Planned], index: int, readers: Sequence[Reader], pause:
         for read in readers:
             read(place, key, values)
         if number % ROWS_AT_ONCE == 0:
-            pause((sum(sizes[:index]) + source.position) / sum(sizes))
+            progress((sum(sizes[:index]) + source.position) / sum(sizes))
     return columns

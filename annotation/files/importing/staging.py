@@ -15,6 +15,8 @@ from annotation.errors import Refusal
 from annotation.files.source import Source
 
 SQLITE_CACHE_KB = 40_000
+CHARACTERS_AT_ONCE = 4_000_000
+ROW_OVERHEAD = 200
 
 
 class Staging:
@@ -71,21 +73,27 @@ class StagedTable:
     def __init__(self, stage: Staging, name: str, columns: dict[str, str], key: Sequence[str]) -> None:
         self.stage, self.name, self.key = stage, name, ", ".join(key)
         self.columns = ["n", "place", *columns]
-        self.count = 0
-        self.waiting: list[Sequence[Any]] = []
+        self.count = self._size = 0
+        self._waiting: list[Sequence[Any]] = []
         self.sources: list[Source] = []
         self.ends: list[int] = []  # each file's last row
         typed = ", ".join(f"{column} {kind}" for column, kind in columns.items())
         stage.create(name, f"(n INTEGER PRIMARY KEY, place TEXT, {typed})")
 
-    def flush(self) -> None:
-        if self.waiting:
-            with snapshot():  # This takes no lock that another writer waits for.
-                fill_table(self.name, self.columns, self.waiting)
-            self.waiting.clear()
+    def add(self, place: str, values: Sequence[Any], *, characters: int) -> None:
+        self.count += 1
+        self._waiting.append((self.count, place, *values))
+        self._size += characters + ROW_OVERHEAD
+        if self._size > CHARACTERS_AT_ONCE:
+            self._flush()
+
+    def _flush(self) -> None:
+        with snapshot():  # This takes no lock that another writer waits for.
+            fill_table(self.name, self.columns, self._waiting)
+        self._waiting, self._size = [], 0
 
     def end_file(self, source: Source) -> None:
-        self.flush()
+        self._flush()
         self.sources.append(source)
         self.ends.append(self.count)
 

@@ -9,6 +9,7 @@ from annotation.files.importing.mapping import Mapping, Plain, Planned
 from annotation.files.importing.scan import Progress, Reader, scan
 from annotation.files.rows import MAX_COLUMNS, as_text
 from annotation.files.source import Source
+from annotation.text import folded
 
 MOST_VALUES = 300  # that are told apart on one criterion
 LONGEST_VALUE = 201
@@ -52,10 +53,11 @@ class _Tally:
         return add
 
     def _add(self, rater: str, kind: str, criterion: str, label: str) -> None:
-        if rater and rater.casefold() not in self.raters:
+        who = folded(rater)
+        if rater and who not in self.raters:
             stated = KIND_WORDS.get(kind.lower(), "") if kind else ""
-            self.raters[rater.casefold()] = RaterFound(name=rater[:LONGEST_NAME], kind=stated)
-        self.given[rater.casefold()] += bool(label)
+            self.raters[who] = RaterFound(name=rater[:LONGEST_NAME], kind=stated)
+        self.given[who] += bool(label)
         counts = self.values[self.spelling.setdefault(criterion.casefold(), criterion[:LONGEST_NAME])]
         if label and (len(counts) <= MOST_VALUES or label in counts):
             counts[label[:LONGEST_VALUE]] += 1

@@ -31,8 +31,7 @@ def excel_rows(source: Source, *, sheet: str, id_column: str) -> Iterator[Row]:
 
 
 def _grids(source: Source, wanted: str, id_column: str) -> dict[str, Grid]:
-    if sum(entry.file_size for entry in ZipFile(source.binary()).infolist()) > LIMIT_MB * MEGABYTE:
-        raise Refusal(f"{source.name}: unpacked, the workbook is larger than the limit of {LIMIT_MB:,} MB.")
+    _check_size(source, sum(entry.file_size for entry in ZipFile(source.binary()).infolist()))
     sheets = load_workbook(source.binary(), read_only=True, data_only=True, keep_links=False).worksheets
     chosen = [x for x in sheets if (x.title.casefold() == wanted.casefold() if wanted else x.sheet_state == "visible")]
     if not chosen:
@@ -65,8 +64,17 @@ def _columns(grid: Grid) -> dict[str, str]:
 
 def _cells(source: Source, sheet: Any) -> Iterator[Cells]:
     sheet.reset_dimensions()  # Some programs state them wrongly.
+    unpacked = 0
     for number, row in enumerate(sheet.iter_rows(), 1):
-        yield cleaned(source, f"row {number}", map(_value, row))
+        cells = cleaned(source, f"row {number}", map(_value, row))
+        _check_size(source, unpacked := unpacked + sum(len(x) for x in cells if isinstance(x, str)))
+        yield cells
+
+
+def _check_size(source: Source, unpacked: int) -> None:
+    """A text that repeats is stored once, so the cells can come to more than the files in the workbook."""
+    if unpacked > LIMIT_MB * MEGABYTE:
+        raise Refusal(f"{source.name}: unpacked, the workbook is larger than the limit of {LIMIT_MB:,} MB.")
 
 
 def _value(cell: Any) -> Any:

@@ -58,7 +58,7 @@ def _labels(scores: Mapping[str, Any]) -> Iterator[Said]:
 
 TOOL = Tool(
     "an Inspect log",
-    lambda keys: keys.get("eval") == "{" and "version" in keys,
+    lambda keys: keys.get("eval") == "{",
     _read,
     metadata=("system", "sample", "metadata"),
 )

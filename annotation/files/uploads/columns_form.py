@@ -52,7 +52,8 @@ class ColumnsForm(Form):
             )
             for c, name in _mappable(found):
                 column = mapping.columns.get(name, Column(role="ignore"))
-                roles = TEXT_ROLES if found.from_tool else ROLES
+                roles: list[Any] = TEXT_ROLES if found.from_tool else ROLES
+                roles = [("ignore", "No other use"), *roles] if name == mapping.id else roles
                 self._add(f"role-{f}-{c}", forms.ChoiceField(choices=roles, initial=column.role), f"What {name} is")
                 for part, empty in (("rater", ""), ("criterion", "criterion")):
                     field = forms.CharField(max_length=200, required=False, initial=getattr(column, part))

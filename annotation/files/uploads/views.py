@@ -1,5 +1,6 @@
 """The pages of an import: the files, their columns, their raters and labels, and then the job's progress."""
 
+from pathlib import PurePath
 from typing import Any
 
 from django import forms
@@ -126,7 +127,7 @@ def _columns(request: SignedIn, upload: Upload, details: Details) -> HttpRespons
 def _words(request: SignedIn, upload: Upload, details: Details) -> HttpResponse:
     project = upload.project
     about: dict[str, Any] = {"project": project, "survey": details.survey, "words": details.words}
-    form = WordsForm.of(request, **about)
+    form = WordsForm.of(request, initial={"name": slugify(PurePath(details.files[0].name).stem)[:60]}, **about)
     if form.is_bound and form.asks_anew:
         form = WordsForm(initial=request.POST.dict(), **about)
     elif form.is_valid():

@@ -16,6 +16,7 @@ from annotation.models import CriterionVersion, Project
 from annotation.projects.views import ExpertiseForm, ProjectForm
 from annotation.rubrics.levels import meaning
 from annotation.rubrics.queries import current_criteria
+from annotation.text import folded
 from annotation.web import Form
 
 MOST_RATERS = 300
@@ -58,9 +59,9 @@ class WordsForm(Form):
         self.words, self.versions = words, {x.key: x for x in current_criteria(project)} if project else {}
         if project is None:
             self.fields |= {"name": ProjectForm().fields["name"], "expertise": ExpertiseForm().fields["expertise"]}
-        known = {rater.name.casefold(): rater.kind for rater in project.raters.all()} if project else {}
+        known = {folded(rater.name): rater.kind for rater in project.raters.all()} if project else {}
         kinds = {
-            x.name: words.kinds.get(x.name) or x.kind or known.get(x.name.casefold()) or guess_kind(x.name)
+            x.name: words.kinds.get(x.name) or x.kind or known.get(folded(x.name)) or guess_kind(x.name)
             for x in survey.raters
         }
         self.raters = sorted(survey.raters, key=lambda x: (kinds[x.name] == "human", -x.labels))[:MOST_RATERS]
@@ -164,7 +165,11 @@ class WordsForm(Form):
         card.proposal = proposal = propose(card.found)
         self.fields[f"key-{c}"] = forms.CharField(label="Its name", max_length=60, initial=proposal.key)
         scales = SCALES if proposal.scale in SCALES else {proposal.scale: FIXED_SCALES[proposal.scale]}
-        self._choice(f"scale-{c}", "Scale", list((scales | {"text": FIXED_SCALES["text"]}).items()), proposal.scale)
+        # Whether words have an order changes the verdict, and only a person can say.
+        unsure = proposal.scale == "nominal" and len(proposal.counts) > 2
+        offered = {"": "Choose…"} if unsure else {}
+        offered |= scales | {"text": FIXED_SCALES["text"]}
+        self._choice(f"scale-{c}", "Scale", list(offered.items()), "" if unsure else proposal.scale)
         if proposal.scale not in SCALES:
             card.values = [Value(text, count, text) for text, count in proposal.counts.items()]
             return

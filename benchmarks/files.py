@@ -1,0 +1,68 @@
+"""Time and peak memory of moving labels in and out, through real processes: `uv run python -m benchmarks.files`.
+
+Each item has simulated labels from four people and a judge. ANCHORLINE_TEST_DATABASE=postgresql measures that database.
+"""
+
+import os
+import random
+import subprocess
+import time
+from collections import defaultdict
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.memory import RUBRIC
+from tests.support.installation import Installation
+from tests.support.services import ON_POSTGRES
+
+SIZES = (100_000, 1_000_000)
+RATERS = {"a": "human", "b": "human", "c": "human", "d": "human", "j": "judge"}
+WORK = {
+    "Import CSV": "import first --labels labels.csv",
+    "The same again": "import first --labels labels.csv",
+    "Export CSV": "export first --labels out.csv",
+    "Export JSON Lines": "export first --labels out.jsonl",
+    "Export Parquet": "export first --labels out.parquet",
+    "Import JSON Lines": "import second --labels out.jsonl",
+    "Import Parquet": "import third --labels out.parquet",
+    "Export the project": "export first --project project.zip",
+    "Import the project": "import moved --project project.zip",
+    "Export the evidence": "export first --evidence evidence.zip",
+    "Verify it": "verify evidence.zip",
+}
+
+
+def write_labels(path, size):
+    rng = random.Random(size)
+    with path.open("w") as file:
+        file.write("item,criterion,rater,kind,label\n")
+        for item in range(size // len(RATERS)):
+            truth = rng.randrange(5)
+            for rater, kind in RATERS.items():
+                file.write(f"q{item},score,{rater},{kind},{truth if rng.random() < 0.7 else rng.randrange(5)}\n")
+
+
+def measure(site, command):
+    """Seconds, and the process's peak in MB."""
+    start, quiet = time.perf_counter(), subprocess.DEVNULL
+    process = subprocess.Popen(
+        [*site.command, *command.split()], env=site.env, cwd=site.folder, stdout=quiet, stderr=quiet
+    )
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    assert process.returncode == 0, command
+    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
+
+
+if __name__ == "__main__":
+    found = defaultdict(list)
+    for size in SIZES:
+        with TemporaryDirectory() as folder, closing(Installation(Path(folder), scaled_out=ON_POSTGRES)) as site:
+            write_labels(site.folder / "labels.csv", size)
+            for slug in ("first", "second", "third"):
+                site.run("project", "create", slug, "--rubric", site.write("rubric.yaml", RUBRIC))
+            for work, command in WORK.items():
+                found[work].append(measure(site, command))
+    print(f"| Work | {SIZES[0]:,} labels | {SIZES[1]:,} | Ratio | Peak memory |\n|---|---|---|---|---|")
+    for work, ((small, _), (large, peak)) in found.items():
+        print(f"| {work} | {small:.1f} s | {large:.1f} s | {large / small:.1f}× | {peak:.0f} MB |")
