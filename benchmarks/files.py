@@ -18,9 +18,9 @@ from tests.support.services import ON_POSTGRES
 
 SIZES = (100_000, 1_000_000)
 RATERS = {"a": "human", "b": "human", "c": "human", "d": "human", "j": "judge"}
+IMPORT = "import first --labels labels.csv"
 WORK = {
-    "Import CSV": "import first --labels labels.csv",
-    "The same again": "import first --labels labels.csv",
+    "The same again": IMPORT,
     "Export CSV": "export first --labels out.csv",
     "Export JSON Lines": "export first --labels out.jsonl",
     "Export Parquet": "export first --labels out.parquet",
@@ -30,6 +30,7 @@ WORK = {
     "Import the project": "import moved --project project.zip",
     "Export the evidence": "export first --evidence evidence.zip",
     "Verify it": "verify evidence.zip",
+    "Import the items, 1 KB each": "import second --items items.jsonl",
 }
 
 
@@ -54,15 +55,26 @@ def measure(site, command):
     return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
 
 
+def run(size, works, found):
+    with TemporaryDirectory() as folder, closing(Installation(Path(folder), scaled_out=ON_POSTGRES)) as site:
+        write_labels(site.folder / "labels.csv", size)
+        with (site.folder / "items.jsonl").open("w") as file:
+            file.writelines(
+                f'{{"id": "q{n}", "answer": "{n}{" Some text." * 90}"}}\n' for n in range(size // len(RATERS))
+            )
+        for slug in ("first", "second", "third"):
+            site.run("project", "create", slug, "--rubric", site.write("rubric.yaml", RUBRIC))
+        for work, command in ({"Import CSV, best of 3": IMPORT} | works).items():
+            found[work][size].append(measure(site, command))
+
+
 if __name__ == "__main__":
-    found = defaultdict(list)
-    for size in SIZES:
-        with TemporaryDirectory() as folder, closing(Installation(Path(folder), scaled_out=ON_POSTGRES)) as site:
-            write_labels(site.folder / "labels.csv", size)
-            for slug in ("first", "second", "third"):
-                site.run("project", "create", slug, "--rubric", site.write("rubric.yaml", RUBRIC))
-            for work, command in WORK.items():
-                found[work].append(measure(site, command))
+    found = defaultdict(lambda: defaultdict(list))
+    for works in ({}, {}, WORK):
+        for size in SIZES:
+            run(size, works, found)
     print(f"| Work | {SIZES[0]:,} labels | {SIZES[1]:,} | Ratio | Peak memory |\n|---|---|---|---|---|")
-    for work, ((small, _), (large, peak)) in found.items():
+    for work, by_size in found.items():
+        small, large = (min(by_size[size])[0] for size in SIZES)
+        peak = max(peak for _, peak in by_size[SIZES[1]])
         print(f"| {work} | {small:.1f} s | {large:.1f} s | {large / small:.1f}× | {peak:.0f} MB |")

@@ -1,4 +1,5 @@
 import shutil
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -74,7 +75,14 @@ def import_files(slug: str, dry_run: bool, archive: Path | None, same_accounts: 
     project = open_project(slug)
     from annotation.files.actions import run_import
 
-    return say("\n".join(run_import(project=project, actor=None, plan=_plan(project, **options), dry_run=dry_run)))
+    plan = _plan(project, **options)
+    with click.progressbar(length=100, label="Reading", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+
+        def show(share: float) -> None:
+            bar.update(round(100 * share) - bar.pos)
+
+        notes = run_import(project=project, actor=None, plan=plan, dry_run=dry_run, progress=show)
+    return say("\n".join(notes))
 
 
 @click.command()

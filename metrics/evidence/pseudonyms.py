@@ -62,7 +62,7 @@ class Pseudonyms(Names):
         return name if name in ("", "(file)") else self.accounts.setdefault(name, f"Lead {len(self.accounts) + 1}")
 
     def batch(self, batch: Batch) -> str:
-        return self.batches[batch]
+        return self.batches.get(batch, batch.kind)
 
     def typed(self, text: str) -> str:
         return text and WITHHELD

@@ -11,7 +11,7 @@ from django.db import DataError, IntegrityError, connection, transaction
 from django.db.models import DateTimeField, JSONField, Model
 
 from annotation.bulk import insert_rows
-from annotation.errors import Refusal
+from annotation.errors import Refusal, quoted
 from annotation.files.archives import UNREADABLE
 from annotation.models import Project, User
 from annotation.projects.actions import check_slug
@@ -53,7 +53,7 @@ def unpack_project(*, slug: str, name: str, file: IO[bytes], same_accounts: bool
                 transaction.set_rollback(dry_run)
     except (*UNREADABLE, TypeError, IndexError, ValidationError, IntegrityError, DataError) as error:
         cause = "it is damaged, or is not the archive of a whole project"
-        raise Refusal(f"{name}: {cause} ({str(error).splitlines()[0][:100]}).") from None
+        raise Refusal(f"{name}: {cause} ({quoted(error)}).") from None
     return ["This was a dry run, and nothing was stored. It would have gone like this:"] * dry_run + notes
 
 

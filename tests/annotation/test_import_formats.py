@@ -85,6 +85,7 @@ SHAPES = {
 }
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("shape", SHAPES)
 def test_every_shape_gives_the_same_labels_and_can_be_repeated(project, shape):
     content, options = SHAPES[shape]
@@ -128,6 +129,7 @@ def test_a_dry_run_says_what_would_happen_and_stores_nothing(project):
     assert (project.items.count(), project.raters.count(), project.events.filter(kind="import").count()) == (0, 0, 0)
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("quote", ["", '"'])
 @pytest.mark.parametrize("as_file", ["to_csv", "to_parquet", "to_json"])
 def test_words_that_look_like_gaps_or_booleans_stay_labels(db, quote, as_file):
@@ -172,6 +174,7 @@ def test_a_name_is_one_rater_however_its_accent_and_spaces_were_typed(project):
     assert [rater for _, _, rater, _ in stored(project)] == ["Zoë Ng"] * 2
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("block", [1, 7, 100])
 def test_json_reads_the_same_wherever_its_blocks_end(project, monkeypatch, block):
     monkeypatch.setattr(json_stream, "BLOCK", block)

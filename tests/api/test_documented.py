@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import httpx
 import pytest
 
 from tests.support.samples import RUBRIC, items_file, labels_file
@@ -88,9 +89,13 @@ def test_schemathesis_finds_no_server_error_and_no_mismatch(installation, model)
     run("connection", "add", "local", "--provider", "openai", "--base-url", model.url)
     run("judge", "add", "desk", write("judge.yaml", "{name: j, connection: local, model: m}"))
     run("judge", "run", "desk", "j")
+    token = {"Authorization": f"Bearer {installation.env['ANCHORLINE_TOKEN']}"}
+    httpx.post(
+        f"{url}/api/v1/projects/desk/imports/", headers=token, files={"items": items_file(1).encode()}
+    ).raise_for_status()
     longer = os.environ.get("ANCHORLINE_TEST_EXAMPLES")
     command = [PROGRAMS / "schemathesis", "--config-file", write("schemathesis.toml", SETTINGS), "run"]
-    command += [f"{url}/api/v1/schema.json", "-H", f"Authorization: Bearer {installation.env['ANCHORLINE_TOKEN']}"]
+    command += [f"{url}/api/v1/schema.json", "-H", f"Authorization: {token['Authorization']}"]
     command += ["--checks", CHECKS, "--mode", "all", "--seed", "1", "--max-examples", longer or "8"]
     command += ["--phases", "coverage,fuzzing" if longer else "fuzzing", "--suppress-health-check", "all"]
     done = subprocess.run(command, cwd=installation.folder, capture_output=True, encoding="utf-8")

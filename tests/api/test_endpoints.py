@@ -1,5 +1,7 @@
+import csv
 import io
 import json
+from zipfile import ZipFile
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -186,6 +188,11 @@ def test_a_judge_is_run_and_a_tuned_one_waits_for_a_look(project, api, model):
     assert [x["rater"] for x in api.all("judges/?name=careful")] == ["careful@1", "careful@2", "careful"]
     pack = io.BytesIO(b"".join(api.send("GET", "exports/evidence.zip?pseudonyms=true").streaming_content))
     assert "accuracy: careful is tuned, and measured on test items alone: true" in verify_pack("pack", pack)
+    files = {name: ZipFile(pack).read(name).decode("utf-8-sig") for name in ZipFile(pack).namelist()}
+    last = list(csv.DictReader(io.StringIO(files["calls.csv"])))[-1]
+    assert files[f"prompts/{last['prompt']}.txt"] == model.requests[-1].system
+    assert json.loads(last["parameters"]) == {k: x for k, x in model.requests[-1].body.items() if k != "messages"}
+    assert not any(text in "".join(files.values()) for text in ("very-secret", "Answer 7."))
 
 
 @pytest.mark.parametrize(

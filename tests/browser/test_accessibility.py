@@ -37,7 +37,7 @@ def test_no_page_has_a_serious_fault_in_light_or_dark_or_spills_over_at_phone_wi
 
     waiting = [f"{server.url}/p/demo/work/", f"{server.url}/p/demo/calibration/1/"]
     for url in waiting:
-        if resolve(urlsplit(url).path).url_name not in seen | NOT_PAGES:
+        if resolve(urlsplit(url).path).url_name not in seen | NOT_PAGES | {"schema"}:
             assert page.goto(url).ok, url
             check()
             waiting += page.eval_on_selector_all(":not(svg) > a[href]", "links => links.map(link => link.href)")

@@ -126,5 +126,6 @@ def test_the_demo_goes_from_sqlite_to_postgresql_and_back_with_an_identical_repo
         here.run("import", "back", "--project", "back.zip")
         assert here.report("back") == first
         assert "Verified" in here.run("verify", "evidence.zip").stdout
+        assert b"! Detected" in ZipFile(tmp_path / "evidence.zip").read("report.html"), "The demo's audit is in it."
     finally:
         there.close()
