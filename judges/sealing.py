@@ -81,10 +81,13 @@ def references(project: Project, criterion: CriterionVersion, split: str | None)
     return {item: level for item, level in found.items() if level is not None}
 
 
-def labelled(project: Project, criterion: CriterionVersion, split: str | None, *, most: int) -> list[Labelled]:
+def labelled(project: Project, criterion: CriterionVersion, split: str, *, most: int) -> list[Labelled]:
     """In an order that is as good as random, and that stays as more are labelled."""
     levels = references(project, criterion, split)
-    chosen = sorted(levels, key=lambda pk: hashlib.sha256(str(pk).encode()).digest())[:most]
+    keys = project.items.filter(split=split).values_list("pk", "key")
+    chosen = [pk for _, pk in sorted((hashlib.sha256(key.encode()).digest(), pk) for pk, key in keys if pk in levels)][
+        :most
+    ]
     rulings = {x.item_id: x for x in standing_rulings([criterion]).filter(item__in=chosen)}
     written = defaultdict(list)
     # Someone who saw a pair the other way round means the other field by "A".

@@ -5,8 +5,14 @@ import pytest
 from django.test import Client
 
 from annotation.models import User
+from judges.calls.client import WAITS
+from judges.connections.actions import save_connection
+from judges.runs.actions import start_run
+from judges.versions.actions import save_judge
+from judges.versions.schema import check_judge
 from tests.support import services
 from tests.support.installation import Installation
+from tests.support.judging import finish
 from tests.support.labelling import Annotator
 from tests.support.making import make_project
 from tests.support.model_server import ModelServer
@@ -81,3 +87,27 @@ def studies():
 def team(project, member):
     """Three annotators, named a, b and c."""
     return [Annotator(member(project, "annotator", name)) for name in "abc"]
+
+
+@pytest.fixture
+def provider():
+    return "openai"
+
+
+@pytest.fixture
+def add_judge(db, model, provider, monkeypatch):
+    """Saves a judge, which is an LLM on the server `model` unless it names another kind."""
+    monkeypatch.setattr("judges.calls.client.WAITS", [0.001] * len(WAITS))
+    save_connection(name="local", provider=provider, base_url=model.url, key="sk-very-secret-key")
+
+    def add(project, **changes):
+        llm = {} if "kind" in changes else {"connection": "local", "model": "m"}
+        spec = check_judge({"name": "judge", "criteria": ["accuracy"]} | llm | changes)
+        return save_judge(project=project, spec=spec, actor=None)
+
+    return add
+
+
+@pytest.fixture
+def run():
+    return lambda judge, **options: finish(start_run(judge=judge, actor=None, **options))

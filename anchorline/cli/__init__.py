@@ -8,6 +8,7 @@ from anchorline.cli import (
     files,
     importing,
     judges,
+    panels,
     projects,
     report,
     rounds,
@@ -42,6 +43,7 @@ for command in (
     files.verify,
     connections.connection,
     judges.judge,
+    panels.panel,
     report.report,
 ):
     main.add_command(command)

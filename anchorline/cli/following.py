@@ -1,7 +1,7 @@
 """Waiting for a run from a command, which does the work itself unless workers are there to."""
 
+import io
 import signal
-import sys
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import redirect_stdout
@@ -40,7 +40,7 @@ def follow(started: "Started") -> "Run":
 
     current: Future[None] | None = None
     reported = time.monotonic()
-    with redirect_stdout(sys.stderr), ThreadPoolExecutor(1) as pool:  # The optimisers print.
+    with redirect_stdout(io.StringIO()), ThreadPoolExecutor(1) as pool:  # The optimisers print their own progress.
         try:
             while run.is_running:
                 if current is None and by_myself():

@@ -22,7 +22,8 @@ def project() -> None:
 
 @project.command()
 @click.argument("slug", metavar="PROJECT")
-@click.option("--rubric", "path", type=INPUT, required=True, help="A YAML file.")
+@click.option("--rubric", "path", type=INPUT, help="A YAML file.")
+@click.option("--starter", metavar="NAME", help="One of the built-in rubrics, in place of a file.")
 @click.option(
     "--raters",
     type=click.Choice(["crowd", "skilled", "experts"]),
@@ -30,15 +31,18 @@ def project() -> None:
     show_default=True,
     help="Who labels. It sets the Alt-Test's ε to 0.1, 0.15 or 0.2.",
 )
-def create(slug: str, path: Path, raters: str) -> None:
+def create(slug: str, path: Path | None, starter: str | None, raters: str) -> None:
     """Create a project from a rubric."""
     open_database()
     from annotation.files.documents import LIMIT_MB, read_document
     from annotation.projects.actions import create_project
     from annotation.rubrics.advice import advise, pair_notes
     from annotation.rubrics.schema import Rubric
+    from annotation.rubrics.starters import starter_source
 
-    source = read_file(path, limit_mb=LIMIT_MB)
+    if bool(path) == bool(starter):
+        raise Refusal("Give either --rubric FILE or --starter NAME.")
+    source = read_file(path, limit_mb=LIMIT_MB) if path else starter_source(starter or "")
     rubric = read_document(source, Rubric)
     create_project(slug=slug, rubric=rubric, expertise=raters, actor=None)
     say("\n".join([f"Created the project {slug}.", *source.notices, *advise(rubric), *pair_notes(rubric)]))

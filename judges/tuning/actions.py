@@ -5,12 +5,11 @@ from django.db import transaction
 
 from annotation.errors import Refusal, counted, quoted
 from annotation.items.queries import shown_fields
-from annotation.items.search import ItemFilter
 from annotation.labels.viewing import note_comparison
 from annotation.models import CriterionVersion, Item, Round, User
 from annotation.projects.writing import lock, log
-from annotation.rounds.drawing import draw_at_random, undrawn_items
 from annotation.rounds.opening import Terms, open_round, unused_name
+from annotation.rounds.unlabelled import draw_unlabelled, unlabelled_items
 from judges.extras import require_extra
 from judges.llm.memory import LOCAL, NEAREST
 from judges.llm.prompt import Prompter
@@ -98,11 +97,9 @@ def open_round_for(*, judge: JudgeVersion, criterion: str, split: str, size: int
     lock(project)
     if split not in Item.Split.values:
         raise Refusal(f"{quoted(split)} is not a split.")
-    if not (free := undrawn_items(project).filter(split=split).count()):
-        raise Refusal(
-            f"Every item of the {split} split is in a round already. Finish those rounds, or import more items."
-        )
-    draw = draw_at_random(project, min(size, free), where=ItemFilter(split=split))
+    if not (free := unlabelled_items(project, version, split=split).count()):
+        raise Refusal(f"Every {split} item is labelled or in a round already. Rule on the open ones, or import more.")
+    draw = draw_unlabelled(project, version, min(size, free), split=split)
     terms = Terms(criteria=[version.key], needs_rationale=split == Item.Split.TRAIN)
     return open_round(project=project, name=unused_name(project, "For tuning"), draw=draw, terms=terms, actor=actor)
 

@@ -62,7 +62,7 @@ class Residuals:
             if allowed_for
             else "An association only: allowing for quality takes two people who agree, on most items."
         )
-        gaps = (scores.own - scores.peer_mean) * np.sign(effect.estimate.value or 0) * inside[rows]
+        gaps = (scores.own - scores.peer_mean) * np.sign(effect.estimate.value or 0) * np.where(inside[rows], 1, -1)
         words = self.labels.version.in_words
         examples = [
             Example(

@@ -1,9 +1,11 @@
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
 from annotation.errors import Refusal, quoted
-from annotation.models import CriterionVersion, Project, User
+from annotation.models import Annotation, CriterionVersion, Project, Rater, User
 from annotation.projects.writing import lock, log
 from annotation.rubrics.merit import merits
 from annotation.rubrics.queries import scored_criteria
@@ -26,6 +28,8 @@ def save_panel(
 ) -> Panel:
     lock(project)
     panel, voters = existing or Panel(project=project), [x for x in viewpoints if x.role != Role.BLEND]
+    if not 0 < len(name) <= 60 or not name.isprintable():
+        raise Refusal("A panel needs a name of at most 60 characters, on one line.")
     if project.panels.filter(name=name).exclude(pk=panel.pk).exists():
         raise Refusal(f"A panel named {quoted(name)} already exists.")
     if not 2 <= len(voters) <= MOST_VIEWPOINTS:
@@ -61,6 +65,35 @@ def save_panel(
 def delete_panel(*, panel: Panel, actor: User) -> None:
     log(panel.project, actor, "panel", f"Deleted the panel {panel.name}.")
     panel.delete()
+
+
+def panel_named(project: Project, name: str) -> Panel:
+    panels = {panel.name: panel for panel in project.panels.order_by("name")}
+    if name not in panels:
+        raise Refusal(f"The project has no panel named {quoted(name)}. It has: {', '.join(panels) or 'none'}.")
+    return panels[name]
+
+
+def possible_viewpoints(project: Project) -> Iterator[Viewpoint]:
+    """Each judge on each criterion that it has scored or, as a latest version, will."""
+    judges = project.raters.filter(kind=Rater.Kind.JUDGE).select_related("judge_version").order_by("name")
+    for version in scored_criteria(project):
+        scored = Exists(Annotation.objects.filter(rater=OuterRef("pk"), version__pool=version.pool, counts=True))
+        for rater in judges.annotate(scored=scored):
+            judge = getattr(rater, "judge_version", None)
+            if rater.scored or (judge and judge.name == rater.name and version.key in judge.spec.criteria):
+                yield Viewpoint(rater=rater, criterion=version.criterion, role="")
+
+
+def viewpoint_named(project: Project, text: str, role: str) -> Viewpoint:
+    """From `judge`, `judge:criterion` or `judge:criterion:weight`."""
+    possible = {f"{x.rater.name}:{x.criterion.key}": x for x in possible_viewpoints(project)}
+    name, weight = text.rsplit(":", 1) if re.fullmatch(r".+:.+:\d{1,3}(\.\d+)?", text) else (text, "1")
+    found = [each for key, each in possible.items() if name in (key, each.rater.name)]
+    if len(found) != 1:
+        raise Refusal(f"{quoted(text)} does not name one viewpoint. There are: {', '.join(possible) or 'none'}.")
+    found[0].role, found[0].weight = role, float(weight)
+    return found[0]
 
 
 def comparable_criteria(project: Project, viewpoints: Sequence[Viewpoint]) -> list[CriterionVersion]:

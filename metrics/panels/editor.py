@@ -2,16 +2,14 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation.models import Annotation, Project, Rater
+from annotation.models import Project
 from annotation.projects.access import LEADS, ProjectRequest, project_page
-from annotation.rubrics.queries import scored_criteria
 from annotation.web import Form, refusals_on
 from metrics.models import Panel, Viewpoint
-from metrics.panels.actions import delete_panel, save_panel
+from metrics.panels.actions import delete_panel, possible_viewpoints, save_panel
 
 
 class PanelForm(Form):
@@ -76,16 +74,7 @@ def edit_panel(request: ProjectRequest, pk: int | None = None) -> HttpResponse:
 
 
 def _offered(project: Project, existing: Panel | None) -> list[Viewpoint]:
-    """The panel's own, then each judge on each criterion that it has scored or, as a latest version, will."""
-    own = existing.viewpoints.select_related("rater", "criterion").order_by("pk") if existing else []
-    found = {(x.rater_id, x.criterion_id): x for x in own}
-    judges = project.raters.filter(kind=Rater.Kind.JUDGE).select_related("judge_version").order_by("name")
-    for version in scored_criteria(project):
-        scored = Exists(Annotation.objects.filter(rater=OuterRef("pk"), version__pool=version.pool, counts=True))
-        for rater in judges.annotate(scored=scored):
-            judge = getattr(rater, "judge_version", None)
-            if rater.scored or (judge and judge.name == rater.name and version.key in judge.spec.criteria):
-                found.setdefault(
-                    (rater.pk, version.criterion_id), Viewpoint(rater=rater, criterion=version.criterion, role="")
-                )
-    return list(found.values())
+    """The panel's own come first."""
+    own = list(existing.viewpoints.select_related("rater", "criterion").order_by("pk")) if existing else []
+    taken = {(x.rater_id, x.criterion_id) for x in own}
+    return own + [x for x in possible_viewpoints(project) if (x.rater_id, x.criterion_id) not in taken]

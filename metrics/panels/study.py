@@ -1,12 +1,16 @@
 """What a panel's page shows: each viewpoint, each pair of them, each blend, and the rules."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from metrics.panels.scores import Scores, View
+from annotation.errors import Refusal
+from annotation.projects.writing import log
+from metrics.models import Panel
+from metrics.panels.scores import Scores, View, load_scores
 from metrics.stats.data import FAILED, NOTHING_SHARED, Effect, Estimate, Ints
 from metrics.stats.intervals import NO_SPREAD, mean_share
 from metrics.stats.significance import LEVEL, adjust, holm
@@ -108,3 +112,24 @@ def in_words(decision: Decision, rows: list[int]) -> list[str]:
         (f"{OUTCOMES[decision.outcome[x]]}, place" if decision.outcome is not None else "Place") + f" {places[x]:,}"
         for x in rows
     ]
+
+
+def verdict_rows(panel: Panel) -> Iterator[dict[str, Any]]:
+    """Every item, sealed or not, as an export is complete. One that a viewpoint has not scored has no verdict."""
+    scores, keys = load_scores(panel), dict(panel.project.items.values_list("pk", "key"))
+    if panel.rule and panel.rule not in scores.rules:
+        raise Refusal("A viewpoint's criterion no longer has a passing level. Edit the panel.")
+    verdicts: dict[int, dict[str, Any]] = {}
+    if panel.rule and scores.complete.any():
+        decision = scores.decision(panel.rule)
+        for at, (row, place) in enumerate(
+            zip(np.flatnonzero(scores.complete).tolist(), decision.places.tolist(), strict=True)
+        ):
+            outcome = None if decision.outcome is None else OUTCOMES[decision.outcome[at]].lower()
+            verdicts[row] = {"outcome": outcome, "place": place}
+    log(panel.project, None, "export", f"Exported the verdicts of the panel {panel.name}.")
+    for row, pk in enumerate(scores.items.ids.tolist()):
+        levels = {
+            x.name: x.levels[x.ranks[row]].label if x.ranks[row] >= 0 else None for x in scores.voters + scores.blends
+        }
+        yield {"item": keys[pk], "levels": levels, "outcome": None, "place": None} | verdicts.get(row, {})

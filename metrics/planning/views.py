@@ -8,13 +8,13 @@ from annotation.errors import Refusal, counted
 from annotation.projects.access import LEADS, READERS, ProjectRequest, project_page
 from annotation.projects.writing import lock
 from annotation.rounds.opening import DEFAULT_OVERLAP, Terms, open_round, unused_name
+from annotation.rounds.unlabelled import draw_unlabelled, unlabelled_items
 from annotation.rubrics.queries import scored_criteria
 from annotation.web import whole_number
 from metrics.labels import JudgeLabels, Labels, load_labels
 from metrics.measured import measured
 from metrics.pages.query import Query, explains_refusals
 from metrics.planning.aims import by_width, precision_aims, verdict_aim
-from metrics.planning.drawing import draw_unlabelled, unlabelled_items
 from metrics.scores.rates import Scorer
 from metrics.scores.sampling import sample_of
 from metrics.stats.alt_test import Scoreboard
@@ -39,7 +39,7 @@ def plan(request: ProjectRequest) -> HttpResponse:
         aims.append(by_width(f"know the pass rate to within ±{margin:g}", passes.corrected, margin))
     longest = max(aim.total for aim in aims) or 1
     available = {
-        on_test: unlabelled_items(project, labels.version, on_test=on_test).count() for on_test in (False, True)
+        on_test: unlabelled_items(project, labels.version, split="test" * on_test).count() for on_test in (False, True)
     }
     rows = []
     for aim in aims:
@@ -76,7 +76,7 @@ def open_planned_round(request: ProjectRequest) -> HttpResponse:
         raise Refusal("The rubric has no such criterion. Open the plan again.")
     with transaction.atomic():
         lock(project)
-        draw = draw_unlabelled(project, version, whole_number(form.get("size")), on_test=bool(form.get("on_test")))
+        draw = draw_unlabelled(project, version, whole_number(form.get("size")), split="test" * ("on_test" in form))
         terms = Terms(overlap=whole_number(form.get("overlap")))
         opened = open_round(
             project=project, name=unused_name(project, "Gold set"), draw=draw, terms=terms, actor=request.user

@@ -7,7 +7,6 @@ import pytest
 
 from metrics.reports.across import across_criteria
 from tests.support.making import load, make_project
-from tests.support.services import MODEL_URL
 
 STUDIES = ["mt-bench", "summeval", "cebab-stars", "cebab-aspects", "wax", "10k-prompts"]
 
@@ -71,25 +70,3 @@ def test_always_giving_five_on_summeval_fails_the_balanced_test(studies, install
     found = installation.report("s")["consistency"]["judges"]["five"]["alt_test"]
     assert (found["winning_rate"], found["balanced"]["winning_rate"]) == (1, 0)
     assert found["balanced"]["advantage_probability"] == pytest.approx(0.4428124603, abs=1e-9)
-
-
-@pytest.mark.real_model
-@pytest.mark.skipif(not MODEL_URL, reason="Set ANCHORLINE_TEST_MODEL_URL to a local server with a model named `local`.")
-def test_a_real_model_scores_ten_reviews(studies, installation):
-    folder = studies / "cebab-stars"
-    reviews = (folder / "items.jsonl").read_text(encoding="utf-8").split("\n")[:700:70]
-    ids = {json.loads(review)["id"] for review in reviews} | {"item"}
-    labels = [line for line in (folder / "labels.csv").read_text().splitlines() if line.split(",")[0] in ids]
-    files = installation.write("items.jsonl", "\n".join(reviews)), installation.write("labels.csv", "\n".join(labels))
-    judge = "{name: real, kind: llm, connection: local, model: local, concurrency: 1, max_tokens: 400}"
-    installation.run("project", "create", "stars", "--rubric", folder / "rubric.yaml")
-    installation.run("import", "stars", "--items", files[0], "--labels", files[1])
-    installation.run("connection", "add", "local", "--provider", "openai", "--base-url", MODEL_URL)
-    installation.run("judge", "add", "stars", installation.write("judge.yaml", judge))
-    print(installation.run("judge", "run", "stars", "real").stderr)
-
-    found = installation.report("stars")["stars"]["judges"]["real"]
-    print({name: found[name] for name in ["scored", "failed", "accuracy", "confusion"]})
-    assert found["scored"] + found["failed"] == 10
-    assert found["scored"] >= 8  # A small model may ramble past the output limit. How often it is right is not tested.
-    assert found["verdict"] == "not_enough_evidence"

@@ -6,8 +6,8 @@ from annotation.items.search import ItemFilter
 from annotation.models import Annotation, Round
 from annotation.rounds.drawing import Strata, by_field, draw_at_random, draw_by_hand, undrawn_items
 from annotation.rounds.opening import Terms, open_round
+from annotation.rounds.unlabelled import draw_unlabelled
 from annotation.rubrics.queries import current_criteria
-from metrics.planning.drawing import draw_unlabelled
 from tests.support.labelling import Annotator
 from tests.support.making import load, make_project
 from tests.support.samples import PAIRWISE, json_lines, labels_file
@@ -111,7 +111,7 @@ def test_imported_labels_count_only_as_a_lead_says_they_were_sampled(method, cho
 
 def test_a_planned_round_leaves_imported_items_out_and_they_stand_for_themselves(judged, lead):
     load(judged, labels=labels_file(b="..0." * 100))
-    label(judged, draw_unlabelled(judged, current_criteria(judged)[0], 60, on_test=False))
+    label(judged, draw_unlabelled(judged, current_criteria(judged)[0], 60))
     assert rates(text(lead, "scores"))[0] == 50
     assert "added after the last draw" not in text(lead, "scores")
 
