@@ -1,11 +1,14 @@
 """The Celery app and its worker. Jobs are rows in the database; a message only wakes a thread to take one."""
 
 import logging
+import os
+import sys
 import threading
 import time
 import uuid
 import warnings
 from contextlib import suppress
+from pathlib import Path
 
 from celery import Celery
 from celery.exceptions import SecurityWarning
@@ -53,6 +56,7 @@ def run_worker() -> None:
     pulse = threading.Thread(target=_pulse, args=(name, stopped), name="pulse", daemon=True)
     pulse.start()
     threading.Thread(target=_sweep, name="sweep", daemon=True).start()
+    sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115  The optimisers draw progress bars there. Logs do not use it.
     app.Worker(
         pool_cls="threads",
         concurrency=THREADS,

@@ -13,7 +13,6 @@ from pathlib import Path
 from statistics import median
 
 from tests.support.installation import Installation, Visitor
-from tests.support.model_server import ModelServer, score
 from tests.support.samples import answer_form, json_lines
 from tests.support.services import ON_POSTGRES
 
@@ -39,7 +38,6 @@ PAGES = {
     "Plan more labels": "plan/",
     "Raters": "raters/",
 }
-LATENCY, CONCURRENCY, JUDGED_ITEMS = 0.2, 64, 2000
 
 seconds = defaultdict(lambda: defaultdict(list))
 
@@ -95,17 +93,6 @@ def pages(installation, size):
             lead.send_form(item, {"level": 1, "cause": "rater_slip", "next": ""}).raise_for_status()
 
 
-def judge_run(installation):
-    model, arrivals = ModelServer(), []
-    model.answer = lambda request: arrivals.append(time.perf_counter()) or time.sleep(LATENCY) or score("1")
-    judge = f"{{name: j, connection: local, model: m, concurrency: {CONCURRENCY}}}"
-    installation.run("connection", "add", "local", "--provider", "openai", "--base-url", model.url)
-    installation.run("judge", "add", "p", installation.write("judge.yaml", judge))
-    installation.run("judge", "run", "p", "j")
-    rate, ceiling = len(arrivals) / (time.perf_counter() - arrivals[0]), CONCURRENCY / LATENCY
-    print(f"\nJudge run: {len(arrivals):,} calls at {rate:.0f} a second, {rate / ceiling:.0%} of {ceiling:.0f}.")
-
-
 @contextmanager
 def new_project(size):
     with tempfile.TemporaryDirectory() as folder, closing(Installation(Path(folder), scaled_out=ON_POSTGRES)) as made:
@@ -126,5 +113,3 @@ if __name__ == "__main__":
     for work, by_size in seconds.items():
         small, large = (median(by_size[size]) for size in SIZES)
         print(f"| {work} | {duration(small)} | {duration(large)} | {large / small:.1f}× |")
-    with new_project(JUDGED_ITEMS) as installation:
-        judge_run(installation)

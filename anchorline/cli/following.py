@@ -5,6 +5,7 @@ import signal
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import redirect_stdout
+from copy import copy
 from typing import TYPE_CHECKING
 
 from django.conf import settings
@@ -27,14 +28,13 @@ def by_myself() -> bool:
 
 
 def follow(started: "Started") -> "Run":
-    from annotation.jobs.queue import work_on
-    from judges.runs.actions import end_run
+    from judges.runs.actions import end_run, work_on_run
 
-    run, job = started
+    run = started[0]
 
     def work() -> None:
         try:
-            work_on(job.pk, for_caller=True)
+            work_on_run(copy(run), for_caller=True)
         finally:
             connections.close_all()
 

@@ -3,12 +3,11 @@
 from typing import Any
 
 from anchorline.demo.simulation import JUDGES
-from annotation.jobs.queue import work_on
 from annotation.models import Project, User
 from judges.audit.actions import start_audit
 from judges.connections.actions import save_connection
 from judges.models import JudgeVersion
-from judges.runs.actions import Started, start_run
+from judges.runs.actions import Started, start_run, work_on_run
 from judges.tuning.actions import start_tuning
 from judges.versions.actions import save_judge
 from judges.versions.schema import check_judge
@@ -52,5 +51,5 @@ def simulate_judges(project: Project, lead: User, model_url: str) -> None:
 
 def _finish(started: Started | None) -> None:
     while started and started[0].is_running:
-        work_on(started[1].pk)
+        work_on_run(started[0])
         started[0].refresh_from_db()

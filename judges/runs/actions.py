@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from annotation.errors import Refusal, counted, quoted
 from annotation.items.queries import check_ready_to_rate
-from annotation.jobs.queue import enqueue
+from annotation.jobs.queue import enqueue, work_on
 from annotation.labels.viewing import note_comparison
 from annotation.models import Batch, CriterionVersion, Job, Project, User
 from annotation.projects.writing import lock, log
@@ -144,9 +144,18 @@ def resume_run(*, run: Run, limits: Limits, actor: User | None) -> Started:
 
 def job_of(run: Run) -> tuple[str, int]:
     """The handler and its subject."""
+    if run.purpose == Run.Purpose.TUNING and not JudgeVersion.objects.filter(made_by=run).exists():
+        return "judges.tuning.job.work_on_tuning", run.pk
     if run.judge and run.gives_labels:
         return "judges.runs.working.work_on_labels", run.project.judge_versions.get(name=run.judge.name, number=1).pk
     return "judges.runs.working.work_on_readings", run.pk
+
+
+def work_on_run(run: Run, *, for_caller: bool = False) -> None:
+    """Do a slice of it here, unless a worker is at it."""
+    handler, subject = job_of(run)
+    if job := Job.objects.filter(handler=handler, subject=subject).first():
+        work_on(job.pk, for_caller=for_caller)
 
 
 def wake(run: Run, *, for_caller: bool = False) -> Job:

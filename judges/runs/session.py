@@ -16,7 +16,7 @@ from judges.calls.gate import Gate
 from judges.calls.ledger import Interrupted, Ledger, Spent
 from judges.calls.line import Line
 from judges.calls.models import COMPLETED
-from judges.models import Call, Connection, JudgeVersion, Run
+from judges.models import Call, Connection, Run
 from judges.runs.models import LABELLING
 
 STORE_EVERY_SECONDS = 0.25
@@ -50,9 +50,13 @@ class Session:
         """Load the calls on these items that need not be made again: this run's, and these judges' good ones."""
         usable = Q(run=self.run, outcome__in=COMPLETED)
         if not self.run.retry_failed:
-            runs = self.run.project.runs.filter(judge__name__in=judges, purpose__in=[*LABELLING, Run.Purpose.TRIAL])
-            later = JudgeVersion.objects.filter(project=self.run.project_id, created_at__gt=OuterRef("started_at"))
-            runs = runs.exclude(Exists(later.filter(name=OuterRef("judge__name"), afresh=True)))
+            theirs = Q(judge__name__in=judges, purpose__in=LABELLING) | Q(
+                settings__judge__name__in=judges
+            )  # or a trial
+            afresh = self.run.project.judge_versions.filter(name__in=judges, afresh=True)
+            runs = self.run.project.runs.filter(theirs).exclude(
+                Exists(afresh.filter(created_at__gt=OuterRef("started_at")))
+            )
             usable |= Q(run__in=runs, outcome=Call.Outcome.ANSWERED)
         calls = Call.objects.filter(usable, item__in=[item.pk for item in items])
         self.ledger.learn(items, calls.defer("request").order_by("-pk"))  # The earliest answer is the one that stays.

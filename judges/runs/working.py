@@ -33,14 +33,15 @@ WORK: dict[str, Callable[[Session, JudgeVersion], str]] = {
 def work_on_labels(first_version: int, lease: Lease) -> bool:
     """The runs of all versions of a judge take turns, so that no two get the same label."""
     judge = JudgeVersion.objects.get(pk=first_version)
-    return _work(judge.project.runs.filter(judge__name=judge.name, purpose__in=LABELLING), lease)
+    runs = judge.project.runs.filter(judge__name=judge.name, purpose__in=LABELLING)
+    return work_through(runs.exclude(purpose=Run.Purpose.TUNING, made=None), lease)
 
 
 def work_on_readings(run: int, lease: Lease) -> bool:
-    return _work(Run.objects.filter(pk=run), lease)
+    return work_through(Run.objects.filter(pk=run), lease)
 
 
-def _work(runs: QuerySet[Run], lease: Lease) -> bool:
+def work_through(runs: QuerySet[Run], lease: Lease) -> bool:
     running = runs.filter(state=Run.State.RUNNING).order_by("pk")
     if (run := running.first()) is None:
         return True

@@ -83,6 +83,7 @@ def start_tuning(
         "criteria": [x.key for x in versions],
         "writer": writer or spec.model,
         "embeddings": embeddings,
+        "for_caller": for_caller,
     }
     note_comparison(versions)
     run = create_run(judge, actor, Limits(limits.budget, cap), purpose=Run.Purpose.TUNING, settings=settings)

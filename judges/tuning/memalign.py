@@ -6,14 +6,14 @@ from typing import Any
 
 from annotation.text import storable
 from judges.calls.client import Client, Unreadable
-from judges.calls.providers import Completion, Prompt
+from judges.calls.providers import Completion, OpenAI, Prompt
 from judges.llm.prompt import Prompter
 from judges.llm.reply import objects_in
 from judges.sealing import Labelled
 from judges.versions.schema import Guideline
 
 MOST_REMEMBERED = 200
-MOST_GUIDELINES = 60
+MOST_GUIDELINES, PER_BATCH = 60, 5
 BATCH_ITEMS, BATCH_CHARACTERS = 25, 12_000
 TASK = """\
 # Your task
@@ -24,12 +24,17 @@ what the rubric or the guidelines so far already say. With each, give the number
 Reply with one JSON object and nothing else: {"guidelines": [{"text": "one sentence", "examples": [1, 2]}]}."""
 
 
-def _object(**properties: Any) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+def _schema(examples: int, *, bounded: bool) -> dict[str, Any]:
+    """Bounds keep a small model from repeating itself to the end of its output. Anthropic refuses them."""
 
+    def one(**keys: Any) -> dict[str, Any]:
+        return {"type": "object", "properties": keys, "required": list(keys), "additionalProperties": False}
 
-GUIDELINE = _object(text={"type": "string"}, examples={"type": "array", "items": {"type": "integer"}})
-SCHEMA = _object(guidelines={"type": "array", "items": GUIDELINE})
+    def some(items: dict[str, Any]) -> dict[str, Any]:
+        return {"type": "array", "items": items, "minItems": 1} | ({"maxItems": PER_BATCH} if bounded else {})
+
+    numbers = {"type": "integer", "enum": list(range(1, examples + 1))}
+    return one(guidelines=some(one(text={"type": "string"}, examples=some(numbers))) | {"minItems": 0})
 
 
 def batches(prompter: Prompter, train: list[Labelled]) -> Iterator[dict[str, str]]:
@@ -49,11 +54,12 @@ def distil(writer: Client, prompter: Prompter, batch: dict[str, str], known: lis
     """The new guidelines, or None if the reply was of no use. One that cites no example of the batch is dropped."""
     so_far = "".join(f"\n- {guideline.text}" for guideline in known)
     system = f"{prompter.rubric}\n\n# Guidelines so far{so_far or ': none'}\n\n{TASK}"
-    written = writer.ask(Prompt(system, "\n".join(batch.values()), SCHEMA), _read, item=None).value
+    schema = _schema(len(batch), bounded=isinstance(writer.line.provider, OpenAI))
+    written = writer.ask(Prompt(system, "\n".join(batch.values()), schema), _read, item=None).value
     if written is None:
         return None
     keys, seen, new = list(batch), {guideline.text.casefold() for guideline in known}, []
-    for text, numbers in written[:5]:
+    for text, numbers in written[:PER_BATCH]:
         cited = [key for number, key in enumerate(keys, 1) if number in numbers]
         if text and cited and text.casefold() not in seen:
             seen.add(text.casefold())

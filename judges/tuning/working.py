@@ -13,6 +13,7 @@ from judges.calls.ledger import Interrupted, Spent
 from judges.llm.judging import llm_judge
 from judges.llm.prompt import Prompter
 from judges.models import JudgeVersion, Run
+from judges.runs.actions import wake
 from judges.runs.labelling import validate
 from judges.runs.session import Session
 from judges.sealing import Labelled, labelled, validation_items
@@ -24,7 +25,7 @@ from judges.tuning.search import Search
 from judges.versions.actions import add_version
 from judges.versions.queries import criteria_of, llm_of
 from judges.versions.resolving import draft
-from judges.versions.schema import Lesson
+from judges.versions.schema import Lesson, LlmSpec
 
 log = logging.getLogger(__name__)
 MOST_FOR_TRAINING = 500
@@ -43,21 +44,26 @@ def tune(session: Session, judge: JudgeVersion) -> str:
             done[criterion.key] = [lesson.model_dump(), f"{criterion.name}: {note}"]
             session.row.update(settings=run.settings)
         spec = spec.taught(Lesson(**done[criterion.key][0]))
-    ledger.max_calls = run.max_calls
-    with transaction.atomic():
-        session.lease.renew()
-        if not session.row.filter(state=Run.State.RUNNING).exists():
-            raise Interrupted
-        if not (made := JudgeVersion.objects.filter(made_by=run).first()):
-            made = draft(judge.project, spec)
-            made.parent, made.origin, made.made_by = judge, run.settings["method"], run
-            add_version(made, run.started_by)
+    if not (made := JudgeVersion.objects.filter(made_by=run).first()):
+        _make_version(session, judge, spec)
+        raise Interrupted
     notes = [f"Made version {made.number}.", *(done[criterion.key][1] for criterion in criteria)]
     try:
         validate(session, made, criteria)
     except Spent as spent:
         notes.append(f"{spent} The comparison on the validation items is not complete.")
     return " ".join(notes)
+
+
+@transaction.atomic
+def _make_version(session: Session, parent: JudgeVersion, spec: LlmSpec) -> None:
+    run = session.run
+    session.lease.renew()
+    if session.row.filter(state=Run.State.RUNNING).exists():
+        made = draft(parent.project, spec)
+        made.parent, made.origin, made.made_by = parent, run.settings["method"], run
+        add_version(made, run.started_by)
+        wake(run, for_caller=run.settings["for_caller"])
 
 
 @dataclass

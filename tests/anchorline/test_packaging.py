@@ -40,7 +40,7 @@ def test_an_installed_copy_serves_the_demo(way, installation, tmp_path_factory):
             "svg",
         }
         raters = {line.split(",")[2] for line in visitor.get("/p/demo/export/labels.csv").text.splitlines()[1:]}
-        assert len(raters) == 5
+        assert len(raters) == 9
         assert all(name.startswith("simulated-") for name in raters)
     scratch = Path(re.search(r"files in (\S+)\. ", server.output())[1])
     server.terminate()

@@ -36,8 +36,10 @@ def test_no_page_has_a_serious_fault_in_light_or_dark_or_spills_over_at_phone_wi
     page.get_by_text("1 of").wait_for()
 
     waiting = [f"{server.url}/p/demo/work/", f"{server.url}/p/demo/calibration/1/"]
-    for url in waiting:
-        if resolve(urlsplit(url).path).url_name not in seen | NOT_PAGES | {"schema"}:
+    fullest = [f"{server.url}/p/demo/judges/{path}/" for path in ["2/audit", "5", "6", "7", "7/history", "1/history"]]
+    waiting += fullest
+    for place, url in enumerate(waiting):
+        if place < 2 + len(fullest) or resolve(urlsplit(url).path).url_name not in seen | NOT_PAGES | {"schema"}:
             assert page.goto(url).ok, url
             check()
             waiting += page.eval_on_selector_all(":not(svg) > a[href]", "links => links.map(link => link.href)")

@@ -30,17 +30,19 @@ def test_few_shot_and_memalign_each_make_a_version_that_is_measured_on_test_item
     installation.run("import", "stars", "--items", files[0], "--labels", files[1])
     installation.run("connection", "add", "local", "--provider", "openai", "--base-url", MODEL_URL)
     installation.run("judge", "add", "stars", installation.write("judge.yaml", judge))
-    installation.run("judge", "run", "stars", "real", "--items", "test")
     for method in ["few-shot", "memalign"]:
         print(installation.run("judge", "tune", "stars", "real", "--version", 1, "--method", method).stdout)
         installation.run("judge", "run", "stars", "real", "--items", "test")
 
+    installation.run("judge", "add", "stars", installation.write("judge.yaml", judge.replace("real", "plain")))
+    installation.run("judge", "run", "stars", "plain", "--items", "test")
+
     found = installation.report("stars")["stars"]["judges"]
-    for name in ["real@1", "real@2", "real"]:
-        print(name, {key: found[name][key] for key in ["failed", "accuracy", "errors", "verdict", "confusion"]})
-    assert [found[name]["tuning"] for name in ["real@1", "real@2", "real"]] == ["untuned", "tuned", "tuned"]
-    assert found["real@2"]["accuracy"]["n"] == found["real"]["accuracy"]["n"] >= 20
-    assert all(found[name]["failed"] < found[name]["scored"] for name in ["real@1", "real@2", "real"])
+    for name, tuning in {"plain": "untuned", "real@2": "tuned", "real": "tuned"}.items():
+        judged = found[name]
+        print(name, judged["failed"], judged["accuracy"], judged["errors"]["absolute"], judged["confusion"])
+        assert (judged["tuning"], judged["accuracy"]["n"]) == (tuning, found["plain"]["accuracy"]["n"])
+        assert judged["failed"] < judged["scored"]
 
 
 def test_a_sample_of_the_panel_study_runs(studies, installation):

@@ -36,7 +36,9 @@ def writing(request, advice):
             json.dumps({"guidelines": [{"text": advice, "examples": [1, 2]}, {"text": "Unfounded.", "examples": [99]}]})
         )
     fields = dict.fromkeys(re.findall(r"<(\w+)>\n{\1}", request.user))
-    return Reply("\n".join(f"<{name}>\n{advice}\n</{name}>" for name in fields) or f"```\n{advice}\n```")
+    return Reply(
+        "\n".join(f"<{name}>\n{advice}\n</{name}>" for name in fields) or json.dumps({"new_instruction": advice})
+    )
 
 
 def learner(request):

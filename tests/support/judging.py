@@ -5,16 +5,16 @@ import re
 
 from annotation.jobs.queue import work_on
 from annotation.models import Job
+from judges.runs.actions import work_on_run
 from tests.support.making import load, make_project
 from tests.support.samples import json_lines
 
 BINARY = "criteria: [{key: accuracy, scale: nominal, levels: [{label: bad}, {label: good, passes: true}]}]"
-SPLITS = ["train", "validation", "test"]
 
 
 def finish(started):
     while started and started[0].is_running:
-        work_on(started[1].pk)
+        work_on_run(started[0])
         started[0].refresh_from_db()
     return started and started[0]
 
@@ -38,28 +38,23 @@ def truth(number):
     return "good" if is_good(number) else "bad"
 
 
-def labelled_project(train=20, validation=36, test=40, *, people="abc", rubric=BINARY, **fields):
+def labelled_files(train, validation, test, **fields):
     """An answer is good if it has a zebra. Each text, id and rationale names its split. Each field is a function."""
-    project, splits = make_project(rubric=rubric), ["train"] * train + ["validation"] * validation + ["test"] * test
-    items = [
-        {
-            "id": f"{split}-id-{n}",
-            "split": split,
-            "answer": f"Answer {n} is a {split}-text with a {'zebra' if is_good(n) else 'horse'}.",
-        }
-        | {name: value(n) for name, value in fields.items()}
-        for n, split in enumerate(splits)
-    ]
-    labels = [
-        {
-            "item": item["id"],
+    items, labels = [], []
+    for n, split in enumerate(["train"] * train + ["validation"] * validation + ["test"] * test):
+        key, answer = f"{split}-id-{n}", f"Answer {n} is a {split}-text with a {'zebra' if is_good(n) else 'horse'}."
+        items.append({"id": key, "split": split, "answer": answer} | {name: value(n) for name, value in fields.items()})
+        said = {
+            "item": key,
             "criterion": "accuracy",
-            "rater": person,
             "label": truth(n),
-            "rationale": f"A {item['split']}-reason: the zebra rule.",
+            "rationale": f"A {split}-reason: the zebra rule.",
         }
-        for n, item in enumerate(items)
-        for person in people
-    ]
-    load(project, items=json_lines(items), labels=json_lines(labels) or None, metadata=",".join(fields))
+        labels += [said | {"rater": person} for person in "abc"]
+    return json_lines(items), json_lines(labels)
+
+
+def labelled_project(train=20, validation=36, test=40, **fields):
+    project, (items, labels) = make_project(rubric=BINARY), labelled_files(train, validation, test, **fields)
+    load(project, items=items, labels=labels, metadata=",".join(fields))
     return project
