@@ -17,7 +17,7 @@ def test_a_lead_tries_a_prompt_improves_it_and_sets_up_a_panel(new_page, install
     expect(page.locator("#preview")).to_contain_text("Be <b>strict</b>.")
     expect(page.locator("#preview")).to_contain_text("Answer 4.")
     click(page, "Try it")
-    expect(page.locator("#preview .said")).to_contain_text("2 Correct")
+    expect(page.locator("#tried .said")).to_contain_text("2 Correct")
     assert page.locator("#preview pre").all_text_contents() == [model.requests[0].system, model.requests[0].user]
     assert faults_of(page) == []
     for name in ["Save judge", "Improve by hand", "Score them", "See what it gets wrong"]:
@@ -37,7 +37,7 @@ def test_a_lead_tries_a_prompt_improves_it_and_sets_up_a_panel(new_page, install
     fill(page, name="rules", forbidden="answer 0")
     page.get_by_label("Field to check").select_option("answer")
     click(page, "Try it")
-    expect(page.locator("#preview .said")).to_contain_text("It says “answer 0”.")
+    expect(page.locator("#tried .said")).to_contain_text("It says “answer 0”.")
     assert faults_of(page) == []
     for name in ["Save judge", "Run judge", "Read the verdict", "Panels", "Add a panel"]:
         click(page, name)
