@@ -24,7 +24,8 @@ class Job(models.Model):
 
     @property
     def kind(self) -> str:
-        return self.handler.rpartition(".")[2].removeprefix("work_on_").replace("_", " ")
+        name = self.handler.rpartition(".")[2].removeprefix("work_on_").replace("_", " ")
+        return {"labels": "judge run", "readings": "tuning, audit or trial"}.get(name, name)
 
 
 class Heartbeat(models.Model):
