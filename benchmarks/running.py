@@ -10,13 +10,13 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.product import LATENCY, SIZES, commands, duration, new_project
+from benchmarks.product import SIZES, commands, duration, new_project
 from tests.support.installation import Installation, eventually
 from tests.support.model_server import ModelServer
 from tests.support.services import ON_POSTGRES
 from tests.support.workload import Workload, prepare, right_score
 
-CONCURRENCY, JUDGED, IMPORTED = 32, 50_000, 400_000
+LATENCY, CONCURRENCY, JUDGED, IMPORTED = 0.2, 32, 50_000, 400_000
 
 
 @contextmanager

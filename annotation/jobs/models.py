@@ -25,7 +25,7 @@ class Job(models.Model):
     @property
     def kind(self) -> str:
         name = self.handler.rpartition(".")[2].removeprefix("work_on_").replace("_", " ")
-        return {"labels": "judge run", "readings": "tuning, audit or trial"}.get(name, name)
+        return {"labels": "judge run", "readings": "audit, trial or drift check"}.get(name, name)
 
 
 class Heartbeat(models.Model):

@@ -12,9 +12,10 @@ from annotation.files.uploads.actions import HANDLER as IMPORTS
 from annotation.jobs import queue
 from annotation.models import Job, User
 from judges.runs import working
+from judges.tuning.job import work_on_tuning
 from tests.support.installation import eventually
 
-LABELS, TUNINGS = (f"{x.__module__}.{x.__name__}" for x in (working.work_on_labels, working.work_on_readings))
+LABELS, TUNINGS = (f"{x.__module__}.{x.__name__}" for x in (working.work_on_labels, work_on_tuning))
 
 
 def test_a_crowd_of_long_jobs_of_other_kinds_keeps_no_judge_run_waiting(transactional_db, monkeypatch):
@@ -30,11 +31,11 @@ def test_a_crowd_of_long_jobs_of_other_kinds_keeps_no_judge_run_waiting(transact
         try:
             done = [pool.submit(worker.work, job.pk, job.handler) for job in [*crowd, run]]
             done[-1].result(timeout=20)
-            eventually(lambda: len(started) == 11)
-            assert Counter(started) == {IMPORTS: 2, TUNINGS: 8, LABELS: 1}
+            eventually(lambda: len(started) == 5)
+            assert Counter(started) == {IMPORTS: 2, TUNINGS: 2, LABELS: 1}
         finally:
             release.set()
-    assert len(queue.take_due()) == len(crowd) - 10  # Those that were turned away are offered again.
+    assert len(queue.take_due()) == len(crowd) - 4  # Those that were turned away are offered again.
 
 
 def test_the_status_page_names_a_missing_worker_and_a_job_that_breaks_off(project):
