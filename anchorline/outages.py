@@ -1,6 +1,7 @@
 """Errors that are the machine's and not the program's, in words that say what to do."""
 
 import errno
+import re
 import sys
 from dataclasses import dataclass
 
@@ -32,6 +33,9 @@ def outage_behind(error: BaseException | None) -> Outage | None:
         return None
     code = getattr(error, "sqlite_errorname", None) or getattr(error, "sqlstate", None) or ""
     if code in ("SQLITE_FULL", "53100") or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+        return FULL
+    # PostgreSQL may need space to take a connection at all, and a refused connection has words but no code.
+    if isinstance(error, OperationalError) and re.search("could not write init file|No space left", str(error)):
         return FULL
     if code.startswith("SQLITE_IOERR"):
         return FAILING

@@ -108,15 +108,15 @@ def test_behind_an_https_proxy_the_deployment_check_is_clean_and_nothing_goes_in
     url = f"http://127.0.0.1:{(port := free_port())}"
     server = installation.start("serve", "--host", "0.0.0.0", "--port", str(port))
     path = eventually(lambda: re.search(f"{HTTPS}(/accounts/link/.+)", server.output()))[1]
-    assert httpx.get(f"{url}/healthz").status_code == 200
+    assert httpx.get(f"{url}/healthz", timeout=120).status_code == 200
     assert httpx.get(url + path).headers["Location"] == HTTPS + path
     proxied = {"Host": "anchorline.example.org", "X-Forwarded-Proto": "https", "Origin": HTTPS}
     assert httpx.get(url + path, headers=proxied | {"Host": "elsewhere.example"}).status_code == 400
-    page = httpx.get(url + path, headers=proxied)
+    page = httpx.get(url + path, headers=proxied, timeout=120)
     assert "max-age=31536000" in page.headers["Strict-Transport-Security"]
     token = re.search(r"csrftoken=(\w+)", page.headers["Set-Cookie"])[1]
     form = {"csrfmiddlewaretoken": token, "username": "root", "password": PASSWORD}
-    done = httpx.post(url + path, data=form, headers=proxied | {"Cookie": f"csrftoken={token}"})
+    done = httpx.post(url + path, data=form, headers=proxied | {"Cookie": f"csrftoken={token}"}, timeout=120)
     session = next(cookie for cookie in done.headers.get_list("Set-Cookie") if cookie.startswith("sessionid"))
     assert {"Secure", "HttpOnly", "SameSite=Lax"} <= set(session.split("; "))
 

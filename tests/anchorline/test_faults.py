@@ -3,6 +3,7 @@
 Each test ends with every confirmed answer stored once and one verdict for each item, and nobody restarts the work.
 """
 
+import re
 import sqlite3
 import threading
 import time
@@ -189,7 +190,7 @@ def test_a_full_disk_says_so_and_corrupts_nothing(database, model, request):
     assert "The disk is full" in work.failures()[0][1]
     more = installation.write("more.csv", "id,answer\n" + "".join(f"n{n},{'word ' * 200}{n}\n" for n in range(3000)))
     assert "The disk is full" in installation.run("import", "desk", "--items", more, ok=False).stderr
-    assert "No space left" in installation.run("backup", disk / "backup.zip", ok=False).stderr
+    assert re.search("No space left|disk is full", installation.run("backup", disk / "backup.zip", ok=False).stderr)
     assert not list(disk.glob("*backup*"))
     filler.unlink()
     assert work.resumes() < RESUMES_WITHIN

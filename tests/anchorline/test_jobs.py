@@ -29,7 +29,7 @@ def test_a_crowd_of_long_jobs_of_other_kinds_keeps_no_judge_run_waiting(transact
     run = queue.enqueue(LABELS, 1)
     with ThreadPoolExecutor(worker.THREADS) as pool:
         try:
-            done = [pool.submit(worker.work, job.pk, job.handler) for job in [*crowd, run]]
+            done = [pool.submit(worker.work.run, job.pk, job.handler) for job in [*crowd, run]]
             done[-1].result(timeout=20)
             eventually(lambda: len(started) == 5)
             assert Counter(started) == {IMPORTS: 2, TUNINGS: 2, LABELS: 1}

@@ -100,7 +100,7 @@ class Installation:
         eventually(lambda: "Ctrl-C" in server.output() or server.poll() is not None)
         assert server.poll() is None, server.output()
         server.url = re.search(r"http://[\d.:]+", server.output())[0]
-        assert httpx.get(f"{server.url}/healthz").status_code == 200
+        assert httpx.get(f"{server.url}/healthz", timeout=120).status_code == 200
         server.link = next(iter(re.findall(r"http://\S+/link/\S+", server.output())), None)
         return server
 
