@@ -6,6 +6,7 @@ Each item has simulated labels from four people and a judge. ANCHORLINE_TEST_DAT
 import os
 import random
 import subprocess
+import sys
 import time
 from collections import defaultdict
 from contextlib import closing
@@ -45,14 +46,14 @@ def write_labels(path, size):
 
 
 def measure(site, command):
-    """Seconds, and the process's peak in MB."""
+    """Seconds, the process's own seconds of CPU, which a busy machine disturbs less, and its peak in MB."""
     start, quiet = time.perf_counter(), subprocess.DEVNULL
     process = subprocess.Popen(
         [*site.command, *command.split()], env=site.env, cwd=site.folder, stdout=quiet, stderr=quiet
     )
     _, process.returncode, usage = os.wait4(process.pid, 0)
     assert process.returncode == 0, command
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
 
 
 def run(size, works, found):
@@ -70,11 +71,11 @@ def run(size, works, found):
 
 if __name__ == "__main__":
     found = defaultdict(lambda: defaultdict(list))
-    for works in ({}, {}, WORK):
+    for works in ({}, {}, {} if "--import-only" in sys.argv else WORK):
         for size in SIZES:
             run(size, works, found)
-    print(f"| Work | {SIZES[0]:,} labels | {SIZES[1]:,} | Ratio | Peak memory |\n|---|---|---|---|---|")
+    print(f"| Work | {SIZES[0]:,} labels | {SIZES[1]:,} | Ratio | Of CPU time | Peak memory |\n{'|---' * 6}|")
     for work, by_size in found.items():
-        small, large = (min(by_size[size])[0] for size in SIZES)
-        peak = max(peak for _, peak in by_size[SIZES[1]])
-        print(f"| {work} | {small:.1f} s | {large:.1f} s | {large / small:.1f}× | {peak:.0f} MB |")
+        small, large = ([min(figures) for figures in zip(*by_size[size], strict=True)] for size in SIZES)
+        ratios, peak = [large[at] / small[at] for at in (0, 1)], max(peak for *_, peak in by_size[SIZES[1]])
+        print(f"| {work} | {small[0]:.1f} s | {large[0]:.1f} s | {ratios[0]:.1f}× | {ratios[1]:.1f}× | {peak:.0f} MB |")
