@@ -3,11 +3,17 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 
 from annotation.errors import Refusal, quoted
-from annotation.models import CriterionVersion, Flag, Item, Project
+from annotation.models import CriterionVersion, Field, Flag, Item, Project
+from annotation.prepared import prepared
 
 
 def shown_fields(project: Project) -> list[str]:
-    return list(project.fields.filter(shown=True).values_list("name", flat=True))
+    return _shown_fields(project.pk)
+
+
+@prepared
+def _shown_fields(project: int) -> QuerySet[Field, str]:
+    return Field.objects.filter(project=project, shown=True).values_list("name", flat=True)
 
 
 def items_with_text(project: Project) -> QuerySet[Item]:

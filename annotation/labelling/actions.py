@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.errors import Refusal
 from annotation.labelling.queries import own_assignments, own_labels
 from annotation.labelling.sheet import Sheet
 from annotation.models import Annotation, Assignment, CriterionVersion, Project, Round, Standing, User
+from annotation.prepared import add_to, prepared, save_fields
 from annotation.projects.writing import lock
 from annotation.rounds.policies import apply_policy
 from annotation.rounds.reserving import HOLD, has_seen_labels, release, reserve_next
-from annotation.rubrics.queries import criteria_at, pooled
+from annotation.rubrics.queries import criteria_at
 from annotation.text import storable
 
 LONGEST_RATIONALE = 10_000
@@ -113,9 +115,19 @@ def take_skipped_again(*, project: Project, user: User) -> None:
     own_assignments(project, user).filter(state=State.SKIPPED).delete()
 
 
-def _own(project: Project, user: User, sent: Sent) -> Assignment:
+@prepared
+def _not_skipped(project: int, user: int, pk: int) -> QuerySet[Assignment]:
     mine = own_assignments(project, user).select_related("item", "seat__round")
-    assignment = mine.filter(pk=sent.assignment).exclude(state=State.SKIPPED).first()
+    return mine.filter(pk=pk).exclude(state=State.SKIPPED)
+
+
+@prepared
+def _counting(item: int, rater: int) -> QuerySet[Annotation, Any]:
+    return Annotation.objects.filter(item=item, rater=rater, counts=True).values_list("pk", "version__pool")
+
+
+def _own(project: Project, user: User, sent: Sent) -> Assignment:
+    assignment = next(iter(_not_skipped(project.pk, user.pk, sent.assignment)), None)
     if assignment is None:
         raise Withdrawn("you skipped that item, or it has gone to someone else")
     assignment.seat.round.project = project
@@ -180,8 +192,9 @@ def _store(assignment: Assignment, sheet: Sheet, answers: Mapping[CriterionVersi
         label.counts = label.standing == Standing.BLIND
         if answer.rationale or not version.is_note:
             labels.append(label)
-    if blind := [label.version for label in labels if label.counts]:
-        Annotation.objects.filter(**where, version__in=pooled(blind), counts=True).update(counts=False)
+    blind = {label.version.pool for label in labels if label.counts}
+    if superseded := [pk for pk, pool in _counting(*where.values()) if pool in blind]:
+        Annotation.objects.filter(pk__in=superseded).update(counts=False)
     Annotation.objects.bulk_create(labels)
 
 
@@ -202,10 +215,10 @@ def _finish(assignment: Assignment, sent: Sent) -> None:
         assignment.state, assignment.done_at = State.DONE, now
         if assignment.entry_id:
             seat.done += 1
-            Round.objects.filter(pk=seat.round_id).update(done=F("done") + 1)
+            add_to(Round, seat.round_id, "done", 1)
         else:
             seat.checks_done += 1
-        seat.save(update_fields=["done", "checks_done"])
+        save_fields(seat, "done", "checks_done")
     assignment.draft, assignment.revision = None, max(assignment.revision, sent.revision)
     assignment.seconds = max(assignment.seconds, min(sent.seconds, (now - assignment.given_at).total_seconds()))
-    assignment.save(update_fields=["state", "done_at", "rubric", "draft", "revision", "seconds"])
+    save_fields(assignment, "state", "done_at", "rubric", "draft", "revision", "seconds")

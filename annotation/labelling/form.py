@@ -1,7 +1,11 @@
 """A sheet as a form: what each level is called, which key picks it, and what a browser sends back."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import lru_cache
+
+from django.template.loader import render_to_string
 
 from annotation.errors import Refusal
 from annotation.labelling.actions import Answer
@@ -48,6 +52,18 @@ def questions(sheet: Sheet, typed: Typed) -> list[Question]:
         )
         for version in sheet.criteria
     ]
+
+
+def questions_as_html(sheet: Sheet, typed: Typed) -> str:
+    """Most sheets are blank, and the same from item to item. The dates tell criteria from others that had their ids."""
+    if typed:
+        return render_to_string("labelling/_questions.html", {"questions": questions(sheet, typed)})
+    return _blank(replace(sheet, criteria=tuple(sheet.criteria)), *(version.created_at for version in sheet.criteria))
+
+
+@lru_cache(maxsize=256)
+def _blank(sheet: Sheet, *dates: datetime) -> str:
+    return questions_as_html(sheet, {"": []})
 
 
 def read_answers(sheet: Sheet, typed: Typed) -> dict[int, Answer]:

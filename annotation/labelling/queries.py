@@ -18,7 +18,7 @@ class Progress:
     may_fall: bool  # as others take their share
 
 
-def own_assignments(project: Project, user: User) -> QuerySet[Assignment]:
+def own_assignments(project: Project | int, user: User | int) -> QuerySet[Assignment]:
     return Assignment.objects.filter(seat__rater__user=user, seat__rater__project=project)
 
 

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_GET, require_POST
 from annotation.errors import Refusal
 from annotation.items.queries import shown_fields
 from annotation.labelling import actions
-from annotation.labelling.form import Typed, as_typed, first, questions, read_answers
+from annotation.labelling.form import Typed, as_typed, first, questions_as_html, read_answers
 from annotation.labelling.queries import own_assignments, own_labels, own_progress, own_seats, why_waiting
 from annotation.labelling.sheet import Sheet
 from annotation.models import Assignment, Round
@@ -115,7 +115,7 @@ def _item(request: ProjectRequest, assignment: Assignment) -> dict[str, Any]:
         "guidelines": (project if sheet.rubric == project.rubric else rubric_at(project, sheet.rubric)).guidelines,
         "progress": own_progress(assignment.seat),
         "parts": sheet.parts(assignment.item, shown_fields(project)),
-        "questions": questions(sheet, typed),
+        "questions": questions_as_html(sheet, typed),
         "has_examples": any(level.examples for version in sheet.criteria for level in version.levels),
         "flagged": "flag" in typed,
         "flag_note": first(typed, "flag-note"),

@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404
 
 from annotation.errors import Refusal, quoted
 from annotation.models import Project, Role, User
+from annotation.prepared import prepared
 
 LEADS = (Role.LEAD,)
 READERS = (Role.LEAD, Role.VIEWER)
@@ -31,7 +32,16 @@ def projects_of(user: User) -> QuerySet[Any]:
     """The user's projects, each with their `role` in it."""
     if user.is_superuser:
         return Project.objects.annotate(role=Value(Role.LEAD.value))
+    return _with_member(user.pk)
+
+
+def _with_member(user: int) -> QuerySet[Any]:
     return Project.objects.filter(memberships__user=user).annotate(role=F("memberships__role"))
+
+
+@prepared
+def _members_project(user: int, slug: str) -> QuerySet[Any]:
+    return _with_member(user).filter(slug=slug)
 
 
 def labellers(project: Project, *, with_leads: bool = True) -> QuerySet[User]:
@@ -59,7 +69,9 @@ def project_page(roles: Collection[Role]) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
         def checked(request: SignedIn, project: str, **kwargs: Any) -> HttpResponseBase:
-            found = get_object_or_404(projects_of(request.user), slug=project)
+            user = request.user
+            own = [] if user.is_superuser else _members_project(user.pk, project)
+            found = own[0] if own else get_object_or_404(projects_of(user), slug=project)
             inside = cast(ProjectRequest, request)
             inside.project, inside.role = found, found.role
             require(inside, roles)

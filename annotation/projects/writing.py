@@ -1,15 +1,22 @@
 """What every write to a project starts and ends with."""
 
 from django.db import connection
+from django.db.models import QuerySet
 
 from annotation.models import Event, Project, User
+from annotation.prepared import prepared
 from annotation.text import storable
 
 
 def lock(project: Project) -> None:
     """Wait for the project's other writers, until this transaction ends. SQLite does so for every transaction."""
-    if connection.features.has_select_for_update:
-        Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=project.pk)
+    if connection.features.has_select_for_update and not _locked(project.pk):
+        raise Project.DoesNotExist
+
+
+@prepared
+def _locked(project: int) -> QuerySet[Project, int]:
+    return Project.objects.select_for_update(no_key=True).filter(pk=project).values_list("pk", flat=True)
 
 
 def log(project: Project | None, actor: User | None, kind: str, detail: str) -> None:
