@@ -3,7 +3,7 @@
 from annotation.files.uploads.models import Upload, UploadPart
 from annotation.items.models import Field, Item
 from annotation.jobs.models import Heartbeat, Job
-from annotation.labels.models import Annotation, Batch, Rater, Sighting, Standing
+from annotation.labels.models import Annotation, Batch, Rater, Sighting, Stamp, Standing
 from annotation.people.models import Link, Membership, Role, User
 from annotation.projects.models import Event, Project
 from annotation.rounds.models import Assignment, Comment, Flag, Round, RoundItem, Seat
@@ -35,6 +35,7 @@ __all__ = [
     "Ruling",
     "Seat",
     "Sighting",
+    "Stamp",
     "Standing",
     "Token",
     "Upload",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
@@ -15,6 +15,7 @@ from annotation.models import Annotation, CriterionVersion, Item, Project, Rater
 from annotation.rubrics.levels import Level
 from annotation.rubrics.queries import pooled
 from judges.sealing import taught_groups
+from metrics.kept import Shelf, kept_for
 from metrics.stats.classification import majority
 from metrics.stats.data import ABSENT, FAILED, Bools, Ints, Ratings, Scale
 from metrics.stats.replicates import combine_replicates
@@ -52,6 +53,8 @@ class Labels:
     judges: list[JudgeLabels]
     sets: Ints | None
     ruled: dict[int, int]  # for an item's index, the level of its last ruling made with no judge in view, or ABSENT
+    # For figures from these labels. Requests share all of this, so change none. A changed copy gets its own.
+    shelf: Shelf = field(default_factory=Shelf, init=False)
 
     def reference(self) -> Ints:
         """For each item, that ruling, else the strict majority, else ABSENT."""
@@ -100,11 +103,38 @@ def load_labels(
     Notes are left out.
     """
     versions = [version for version in versions if not version.is_note]
-    # Labels are read first. Items and raters are never deleted, so those read next cover every label.
-    tables = [(_label_rows(project, version, with_judges, round), _rulings(version)) for version in versions]
-    items = load_items(project.items.filter(pk__in=round.entries.values("item")) if round else project.items.all())
-    raters = sorted(project.raters.all(), key=lambda rater: rater.name)
-    return [_split_by_rater(version, *table, items, raters) for version, table in zip(versions, tables, strict=True)]
+    rulings = [_rulings(version) for version in versions]
+
+    def load() -> list[Labels]:
+        # Labels are read first. Items and raters are never deleted, so those read next cover every label.
+        tables = [_label_rows(project, version, with_judges, round) for version in versions]
+        items = load_items(project.items.filter(pk__in=round.entries.values("item")) if round else project.items.all())
+        raters = sorted(project.raters.all(), key=lambda rater: rater.name)
+        return [_split_by_rater(*each, items, raters) for each in zip(versions, tables, rulings, strict=True)]
+
+    # A judge's new version renames the old one, and a ruling on a `multi` scale may be of a set that nobody picked.
+    key = (
+        tuple(version.pk for version in versions),
+        frozenset(pooled(versions).values_list("pk", flat=True)),
+        with_judges and frozenset(project.raters.filter(kind=Rater.Kind.JUDGE).values_list("pk", "name")),
+        tuple(frozenset(each.values()) for version, each in zip(versions, rulings, strict=True) if version.is_multi),
+    )
+    loaded = load() if round else kept_for(project.pk, key, load)
+    return [_with_rulings(*each) for each in zip(loaded, versions, rulings, strict=True)]
+
+
+def _with_rulings(kept: Labels, version: CriterionVersion, rulings: dict[int, int]) -> Labels:
+    ids, levels = np.array(list(rulings.items()), dtype=np.int64).reshape(-1, 2).T
+    if kept.sets is not None:
+        version, levels = (
+            _with_sets_for_levels(version, kept.sets),
+            np.where(levels < 0, levels, kept.sets.searchsorted(levels)),
+        )
+    here = np.isin(ids, kept.items.ids)
+    ruled = dict(zip(kept.items.ids.searchsorted(ids[here]).tolist(), levels[here].tolist(), strict=True))
+    labels = replace(kept, version=version, ruled=ruled)
+    object.__setattr__(labels, "shelf", kept.shelf)
+    return labels
 
 
 def _label_rows(project: Project, version: CriterionVersion, with_judges: bool, round: Round | None) -> Ints:
@@ -171,15 +201,14 @@ def _split_by_rater(
     version: CriterionVersion, rows: Ints, rulings: dict[int, int], items: Items, raters: list[Rater]
 ) -> Labels:
     item, rater_id, replicate, level = items.ids.searchsorted(rows[:, 0]), rows[:, 1], rows[:, 2], rows[:, 3]
-    ruled_ids, ruled_levels = np.array(list(rulings.items()), dtype=np.int64).reshape(-1, 2).T
     sets = None
     if version.is_multi:
-        sets = np.unique(np.concatenate([level, ruled_levels, 1 << np.arange(len(version.levels))]))
+        sets = np.unique(
+            np.concatenate([level, np.array([*rulings.values()], dtype=np.int64), 1 << np.arange(len(version.levels))])
+        )
         sets = sets[sets >= 0]
-        level, ruled_levels = (np.where(x < 0, x, sets.searchsorted(x)) for x in (level, ruled_levels))
+        level = np.where(level < 0, level, sets.searchsorted(level))
         version = _with_sets_for_levels(version, sets)
-    here = np.isin(ruled_ids, items.ids)
-    ruled = dict(zip(items.ids.searchsorted(ruled_ids[here]).tolist(), ruled_levels[here].tolist(), strict=True))
     scale = Scale(
         "ordinal" if version.scale == "ordinal" else "interval" if version.ordered else "nominal", version.values
     )
@@ -194,6 +223,7 @@ def _split_by_rater(
         own = rater_id == judge.pk
         levels = np.maximum(level[own], FAILED)
         labels = combine_replicates(item[own], replicate[own], levels, scale=scale, items=len(items.ids))
+        labels.flags.writeable = False
         abstained = np.unique(item[own][level[own] == NOT_APPLICABLE])
         return JudgeLabels(judge, labels, int((labels[abstained] == FAILED).sum()))
 
@@ -208,5 +238,5 @@ def _split_by_rater(
         np.bincount(item[(person >= 0) & (level == NOT_APPLICABLE)], minlength=len(items.ids)),
         [judge_labels(rater) for rater in raters if present[rater.pk] and rater.kind == Rater.Kind.JUDGE],
         sets,
-        ruled,
+        {},
     )

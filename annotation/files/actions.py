@@ -15,6 +15,7 @@ from annotation.files.importing.scan import Progress, scan
 from annotation.files.importing.staging import staging
 from annotation.files.rows import SAID
 from annotation.files.source import Source
+from annotation.labels.stamps import restamp
 from annotation.models import Project, User
 from annotation.projects.writing import lock, log
 from annotation.text import folded
@@ -66,6 +67,7 @@ def run_import(
             notes += dict.fromkeys(notice for source, _ in plan.files for notice in source.notices)
             log(project, actor, "import", " ".join(notes))
             with_it(notes)
+            restamp(project.pk)
             transaction.set_rollback(dry_run)
     return ["This was a dry run, and nothing was stored. It would have gone like this:"] * dry_run + notes
 

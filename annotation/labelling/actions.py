@@ -11,6 +11,7 @@ from django.utils import timezone
 from annotation.errors import Refusal
 from annotation.labelling.queries import own_assignments, own_labels
 from annotation.labelling.sheet import Sheet
+from annotation.labels.stamps import restamp
 from annotation.models import Annotation, Assignment, CriterionVersion, Project, Round, Standing, User
 from annotation.prepared import add_to, prepared, save_fields
 from annotation.projects.writing import lock
@@ -196,6 +197,7 @@ def _store(assignment: Assignment, sheet: Sheet, answers: Mapping[CriterionVersi
     if superseded := [pk for pk, pool in _counting(*where.values()) if pool in blind]:
         Annotation.objects.filter(pk__in=superseded).update(counts=False)
     Annotation.objects.bulk_create(labels)
+    restamp(project.pk)
 
 
 def _set_flag(assignment: Assignment, note: str | None) -> None:

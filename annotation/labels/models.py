@@ -104,3 +104,10 @@ class Sighting(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "item", "of_judges"], name="one_sighting")]
+
+
+class Stamp(models.Model):
+    """See `stamps.py`. It is apart from the project's row, which an import locks for long."""
+
+    project = models.OneToOneField("annotation.Project", models.CASCADE, related_name="+")
+    value = models.BigIntegerField()

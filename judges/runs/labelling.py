@@ -6,6 +6,7 @@ from django.db.models import F, QuerySet
 
 from annotation.bulk import insert_rows
 from annotation.items.queries import shown_fields
+from annotation.labels.stamps import restamp
 from annotation.models import Annotation, CriterionVersion, Item
 from judges.methods.cascade import send_to_review
 from judges.methods.judgement import Judgement
@@ -84,6 +85,7 @@ def _store(run: Run, judge: JudgeVersion, results: list[tuple[Wanted, Judgement]
     insert_rows(Call.labels.through, ("annotation_id", "call_id"), links)
     Route.objects.bulk_create(Route(label_id=pk, stage=x.route[0], doubts=x.route[1]) for pk, x in judged if x.route)
     count_results(run, [judgement for _, judgement in results])
+    restamp(run.project_id)
 
 
 def count_results(run: Run, judgements: list[Judgement]) -> None:

@@ -1,6 +1,8 @@
 """The report: how well the people agree on each criterion, and how each judge does against them."""
 
 from dataclasses import dataclass, replace
+from functools import cache, partial
+from hashlib import sha256
 from typing import Literal
 
 import numpy as np
@@ -87,6 +89,10 @@ def report_on(project: Project, labels: Labels, *, viewer: User | None, epsilon:
 
 
 def report_people(labels: Labels) -> PeopleReport:
+    return labels.shelf.get("people", lambda: _report_people(labels))
+
+
+def _report_people(labels: Labels) -> PeopleReport:
     ratings, levels, names = labels.ratings, labels.version.levels, [person.name for person in labels.people]
     return PeopleReport(
         names=names,
@@ -112,11 +118,22 @@ def report_judges(
 ) -> list[JudgeReport]:
     if not judges:
         return []
-    ratings, reference, contests = labels.ratings, labels.reference(), Contests(labels.ratings, expert=expert)
+    ratings, reference, shelf = labels.ratings, labels.reference(), labels.shelf
+    contests = cache(lambda: Contests(ratings, expert=expert))
+
+    def decided(said: Ints) -> Verdict:
+        return decide(contests(), said, epsilon=epsilon, least=least)
+
+    def classified(said: Ints) -> Classification:
+        return classify(ratings, reference=reference, judge=said, passing=labels.passing)
+
     reports = []
     for judge in judges:
         found = measured(project, labels, judge, viewer)
-        verdict = decide(contests, found.labels, epsilon=epsilon, least=least)
+        said = _digest(found.labels)
+        verdict = shelf.get(
+            (said, epsilon, expert, least), lambda: decide(contests(), found.labels, epsilon=epsilon, least=least)
+        )
         reason = verdict.reason
         if verdict.conclusion == "not_enough_evidence" and verdict.more_items:
             reason += (
@@ -137,9 +154,13 @@ def report_judges(
                     ((found.labels != ABSENT) & (ratings.per_item > 0) & (reference == ABSENT)).sum()
                 ),
                 verdict=replace(verdict, reason=reason),
-                classification=classify(ratings, reference=reference, judge=found.labels, passing=labels.passing),
+                classification=shelf.get((said, _digest(reference)), partial(classified, found.labels)),
                 labels=found.labels,
                 held=found.held,
             )
         )
     return sorted(reports, key=lambda report: -(report.verdict.advantage.value or 0))
+
+
+def _digest(levels: Ints) -> bytes:
+    return sha256(levels.astype(np.int32).tobytes()).digest()

@@ -47,7 +47,7 @@ def test_saving_takes_a_fixed_number_of_queries(start, items, django_assert_num_
     a, _ = start(items)
     page = a.get(LABEL).text
     for _ in range(3):
-        with django_assert_num_queries(22 if ON_POSTGRES else 21):
+        with django_assert_num_queries(23 if ON_POSTGRES else 22):
             page = send(a, answer_form(page, 1, 1)).text
 
 

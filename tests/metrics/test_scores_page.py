@@ -3,6 +3,7 @@ import re
 import pytest
 
 from annotation.items.search import ItemFilter
+from annotation.labels.stamps import restamp
 from annotation.models import Annotation, Round
 from annotation.rounds.drawing import Strata, by_field, draw_at_random, draw_by_hand, undrawn_items
 from annotation.rounds.opening import Terms, open_round
@@ -38,6 +39,7 @@ def label(project, draw, name="Gold", answered=None):
         for x in project.items.filter(pk__in=draw.items[:answered])
     )
     Round.objects.filter(pk=round.pk).update(done=round.size)
+    restamp(project.pk)
 
 
 def rates(page):

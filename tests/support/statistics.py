@@ -1,5 +1,6 @@
 """For the tests of the statistics pages."""
 
+from annotation.labels.stamps import restamp
 from annotation.models import Annotation
 from judges.connections.actions import save_connection
 from judges.versions.actions import allow_look, save_judge
@@ -24,4 +25,5 @@ def pass_labels_to_a_tuned_judge(project):
     rater = judge.rater
     allow_look(judge, None)
     Annotation.objects.filter(rater__name="judge").update(rater=rater)
+    restamp(project.pk)
     return rater
