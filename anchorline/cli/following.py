@@ -68,4 +68,6 @@ def require_finished(run: "Run") -> None:
         say(f"The calls cost {dollars(run.cost)}.")
     if run.state != run.State.FINISHED:
         done, total, what = run.progress
-        raise Refusal(f"The run stopped at {done:,} of {total:,} {what}. {run.message}")
+        raise Refusal(
+            f"The run stopped at {done:,} of {total:,} {what}. {run.message} The same command goes on from there."
+        )

@@ -9,7 +9,7 @@ import click
 
 from anchorline.cli.common import INPUT, open_project, read_file, say
 from anchorline.cli.following import by_myself, follow, require_finished
-from annotation.errors import Refusal
+from annotation.errors import Refusal, counted
 
 if TYPE_CHECKING:
     from judges.models import JudgeVersion
@@ -148,14 +148,16 @@ def tune_judge(judge: "JudgeVersion", dry_run: bool, **options: Any) -> None:
     from judges.tuning.needs import METHODS
     from judges.versions.queries import criteria_of, criterion_of
 
+    criteria = [criterion_of(judge, key) for key in options["criteria"]] or criteria_of(judge)
+    usage = estimate_tuning(judge, criteria, METHODS[options["method"]])
     if dry_run:
-        criteria = [criterion_of(judge, key) for key in options["criteria"]] or criteria_of(judge)
-        usage = estimate_tuning(judge, criteria, METHODS[options["method"]])
         click.echo(f"About {usage.count}. {usage.price}")
         return
+    if (options["limits"].max_calls or usage.calls) < usage.calls:
+        say(f"In full, this takes about {usage.count}. At the cap it keeps the best so far, which may be no change.")
     require_finished(run := follow(start_tuning(judge=judge, actor=None, for_caller=by_myself(), **options)))
     click.echo(f"{judge.name}: {run.message}")
-    say(f"It took {run.sent:,} calls. For its verdict, run it with --items test, and then print the report.")
+    say(f"It took {counted(run.sent, 'call')}. For its verdict, run it with --items test, and then print the report.")
 
 
 @judge.command("approve")

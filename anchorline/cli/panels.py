@@ -25,6 +25,7 @@ def add_panel(slug: str, name: str, rule: str | None, **roles: tuple[str, ...]) 
     """Add a panel, or replace the one with this name."""
     project = open_project(slug)
     from metrics.panels.actions import save_panel, viewpoint_named
+    from metrics.panels.scores import load_scores
 
     viewpoints = [
         viewpoint_named(project, text, role)
@@ -32,8 +33,11 @@ def add_panel(slug: str, name: str, rule: str | None, **roles: tuple[str, ...]) 
         for text in roles[role]
     ]
     existing = project.panels.filter(name=name).first()
-    save_panel(project=project, name=name, rule=rule or "", viewpoints=viewpoints, actor=None, existing=existing)
-    say(f"Saved the panel {name}.")
+    saved = save_panel(
+        project=project, name=name, rule=rule or "", viewpoints=viewpoints, actor=None, existing=existing
+    )
+    complete = load_scores(saved).complete
+    say(f"Saved the panel {name}. Every viewpoint has scored {complete.sum():,} of the {len(complete):,} items.")
 
 
 @panel.command("verdicts")

@@ -1,5 +1,6 @@
 """YAML files that people write by hand: rubrics and judges."""
 
+import unicodedata
 from collections.abc import Callable
 from difflib import get_close_matches
 from typing import Annotated, Any, TypeVar
@@ -21,6 +22,7 @@ Path = tuple[str | int, ...]
 
 
 def _check_name(name: str) -> str:
+    name = unicodedata.normalize("NFC", name)
     if not 0 < len(name) <= 60 or not name[0].isalnum() or not all(c.isalnum() or c in "_-. " for c in name):
         raise ValueError(f"{quoted(name)} cannot be a name. Use up to 60 letters, digits, spaces, _, - and .")
     return name

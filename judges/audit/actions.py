@@ -4,27 +4,19 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from annotation.errors import Refusal, counted, quoted
-from annotation.items.presentation import Part
 from annotation.items.queries import shown_fields
-from annotation.models import CriterionVersion, Item, Project, User
+from annotation.models import CriterionVersion, Item, User
 from annotation.projects.writing import log
 from judges.audit.cues import AUTHORS
 from judges.audit.probing import variants_for
 from judges.models import JudgeVersion, Run
-from judges.runs.actions import UNLIMITED, Limits, Started, create_run, ready_to_run, wake
+from judges.runs.actions import UNLIMITED, Limits, Started, create_run, ready_to_run, resume_run, stopped_like, wake
 from judges.runs.estimate import Usage, one_label
 from judges.sealing import references, taught_groups, teachable
-from judges.versions.queries import criterion_of, llm_of
+from judges.versions.queries import answer_field, criterion_of, llm_of
 from judges.versions.tuned import taught_keys
 
 USUAL_SIZE, LARGEST_SIZE = 50, 500
-
-
-def answer_field(project: Project, criterion: CriterionVersion) -> str:
-    """The field that is most likely the one being scored."""
-    shown, written = shown_fields(project), project.fields.values_list("system_of", flat=True)
-    answers = [name for name in shown if name in written] + [name for name in shown if Part(name, "").is_answer]
-    return str([*criterion.compare, *answers, *shown[::-1], ""][0])
 
 
 def audit_sample(judge: JudgeVersion, criterion: CriterionVersion, size: int) -> list[Item]:
@@ -75,13 +67,16 @@ def start_audit(
             "An audit draws on items that are neither test items nor the judge's examples, and there are none."
         )
     pairs = [list(pair) for pair in authors]
+    settings = {"items": [item.key for item in items], "field": field, "by": by, "authors": pairs}
+    if (stopped := stopped_like(judge, Run.Purpose.AUDIT, settings)) and stopped.criterion == version:
+        return resume_run(run=stopped, limits=limits, actor=actor, for_caller=for_caller)
     run = create_run(
         judge,
         actor,
         limits,
         purpose=Run.Purpose.AUDIT,
         criterion=version,
-        settings={"items": [item.key for item in items], "field": field, "by": by, "authors": pairs},
+        settings=settings,
         total=sum(len(variants_for(item, version, field, pairs)) for item in items),
     )
     log(project, actor, "audit", f"Started a bias audit of {judge.name} on {counted(len(items), 'item')}.")

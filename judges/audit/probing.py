@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from annotation.models import CriterionVersion, Item
+from annotation.rubrics.merit import merits
 from judges.audit.cues import Variant, altered, text_in, variants
 from judges.llm.judging import llm_judge
 from judges.methods.scorers import threads_for
@@ -17,6 +18,8 @@ def variants_for(item: Item, criterion: CriterionVersion, field: str, authors: l
     text = text_in(item, field)
     subject = f"the answer that begins “{(text or '')[:60]}”" if criterion.compare else f"the {field}"
     usable = variants(subject, authors).items()
+    if not criterion.compare and merits(criterion) is None:  # Nothing could say which way a cue moved a score.
+        return {name: x for name, x in usable if not (x.rewrite or x.note)}
     return {name: x for name, x in usable if text or not (x.rewrite or (x.note and criterion.compare))}
 
 

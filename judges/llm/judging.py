@@ -43,7 +43,7 @@ class LlmJudge:
         first, slots = scores[0], tuple(score.level for score in scores if criterion.compare)
         if slots and slots[0] != other_side(slots[1]):
             level = TIE if len(criterion.levels) > TIE else None
-            return Judgement(level, INCONSISTENT, calls, slots=slots, inconsistent=True)
+            return Judgement(level, INCONSISTENT, calls, first.confidence, slots, inconsistent=True)
         return Judgement(first.level, first.reason, calls, first.confidence, slots)
 
     def _read(self, completion: Completion) -> Score:

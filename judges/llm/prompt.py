@@ -56,9 +56,13 @@ class Prompter:
     def parts(self, item: Item, *, swapped: bool = False) -> list[Part]:
         return present(item, self.fields, pair=self.criterion.compare, swapped=swapped)
 
+    def shown(self, item: Item) -> dict[str, Any]:
+        """An item's fields, for a line of JSON."""
+        return {part.name: part.text if part.structure is None else part.structure for part in self.parts(item)}
+
     def example(self, item: Item, given: Example) -> str:
         labels = [level.label for level in self.criterion.picked(answer_named(self.criterion, given.label))]
-        shown = {part.name: part.text for part in self.parts(item)}
+        shown = self.shown(item)
         return _line(
             {"example": shown, "reason": given.reason, "score": labels if self.criterion.is_multi else labels[0]}
         )

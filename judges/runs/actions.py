@@ -128,7 +128,7 @@ def create_run(judge: JudgeVersion, actor: User | None, limits: Limits, **values
 
 
 @transaction.atomic
-def resume_run(*, run: Run, limits: Limits, actor: User | None) -> Started:
+def resume_run(*, run: Run, limits: Limits, actor: User | None, for_caller: bool = False) -> Started:
     """Go on where it stopped. The limits are for the whole run, with what it has spent."""
     lock(run.project)
     if run.judge and run.purpose != Run.Purpose.TRIAL and ready_to_run(run.judge, actor, limits) != run.judge:
@@ -139,7 +139,14 @@ def resume_run(*, run: Run, limits: Limits, actor: User | None) -> Started:
     if not stopped.update(state=Run.State.RUNNING, message="", ended_at=None, **asdict(limits)):
         raise Refusal("Only a run that has stopped can go on.")
     log(run.project, actor, "run", f"Went on with run {run.pk}.")
-    return run, wake(run)
+    run.refresh_from_db()
+    return run, wake(run, for_caller=for_caller)
+
+
+def stopped_like(judge: JudgeVersion, purpose: str, settings: dict[str, Any]) -> Run | None:
+    """The judge's last run of this purpose, if it stopped short of the same work. Asked for again, that goes on."""
+    last = judge.runs.filter(purpose=purpose).order_by("pk").last()
+    return last if last and last.state == Run.State.STOPPED and settings.items() <= last.settings.items() else None
 
 
 def job_of(run: Run) -> tuple[str, int]:

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 from django.db import InterfaceError, OperationalError, connection, transaction
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import F
 
 from annotation.errors import Refusal, quoted
 from annotation.jobs.queue import Lease, stopping
@@ -17,7 +17,7 @@ from judges.calls.ledger import Interrupted, Ledger, Spent
 from judges.calls.line import Line
 from judges.calls.models import COMPLETED
 from judges.models import Call, Connection, Run
-from judges.runs.models import LABELLING
+from judges.runs.reuse import reusable_calls
 
 STORE_EVERY_SECONDS = 0.25
 DATABASE_PATIENCE_SECONDS = 12
@@ -47,19 +47,9 @@ class Session:
         return self._clients[key]
 
     def recall(self, items: Collection[Item], judges: Collection[str] = ()) -> None:
-        """Load the calls on these items that need not be made again: this run's, and these judges' good ones."""
-        usable = Q(run=self.run, outcome__in=COMPLETED)
-        if not self.run.retry_failed:
-            theirs = Q(judge__name__in=judges, purpose__in=LABELLING) | Q(
-                settings__judge__name__in=judges
-            )  # or a trial
-            afresh = self.run.project.judge_versions.filter(name__in=judges, afresh=True)
-            runs = self.run.project.runs.filter(theirs).exclude(
-                Exists(afresh.filter(created_at__gt=OuterRef("started_at")))
-            )
-            usable |= Q(run__in=runs, outcome=Call.Outcome.ANSWERED)
-        calls = Call.objects.filter(usable, item__in=[item.pk for item in items])
-        self.ledger.learn(items, calls.defer("request").order_by("-pk"))  # The earliest answer is the one that stays.
+        """Load the calls on these items that need not be made again. Of two that ask the same, the later stays."""
+        calls = reusable_calls(self.run, judges).filter(item__in=[item.pk for item in items])
+        self.ledger.learn(items, calls.defer("request").order_by("pk"))
         if time.monotonic() - self._stored_at > 4 * STORE_EVERY_SECONDS:
             self._store(lambda: None)
 

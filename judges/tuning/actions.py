@@ -15,12 +15,22 @@ from judges.llm.memory import LOCAL, NEAREST
 from judges.llm.prompt import Prompter
 from judges.methods.embedding import check_embeddings
 from judges.models import JudgeVersion, Run
-from judges.runs.actions import UNLIMITED, Limits, Started, create_run, ready_to_run, start_run, wake
+from judges.runs.actions import (
+    UNLIMITED,
+    Limits,
+    Started,
+    create_run,
+    ready_to_run,
+    resume_run,
+    start_run,
+    stopped_like,
+    wake,
+)
 from judges.runs.estimate import Usage, one_label
 from judges.runs.planning import items_in
 from judges.sealing import labelled, validation_items
 from judges.tuning import memalign
-from judges.tuning.needs import METHODS, Method, Origin, lacks
+from judges.tuning.needs import BROKE_OFF, METHODS, Method, Origin, lacks
 from judges.versions.actions import allow_look, save_judge
 from judges.versions.queries import criteria_of, criterion_of, llm_of
 
@@ -85,6 +95,8 @@ def start_tuning(
         "embeddings": embeddings,
         "for_caller": for_caller,
     }
+    if (stopped := stopped_like(judge, Run.Purpose.TUNING, settings)) and BROKE_OFF not in stopped.message:
+        return resume_run(run=stopped, limits=Limits(limits.budget, cap), actor=actor, for_caller=for_caller)
     note_comparison(versions)
     run = create_run(judge, actor, Limits(limits.budget, cap), purpose=Run.Purpose.TUNING, settings=settings)
     log(judge.project, actor, "tuning", f"Started {chosen.name} on {judge.name}, with at most {counted(cap, 'call')}.")

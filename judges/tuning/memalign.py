@@ -41,7 +41,7 @@ def batches(prompter: Prompter, train: list[Labelled]) -> Iterator[dict[str, str
     """Each has a line for each of its items, by the item's id."""
     batch: dict[str, str] = {}
     for each in train:
-        shown = {part.name: part.text for part in prompter.parts(each.item)}
+        shown = prompter.shown(each.item)
         said = {"example": shown, "score": prompter.criterion.in_files(each.level), "feedback": each.feedback}
         if len(batch) == BATCH_ITEMS or (batch and sum(map(len, batch.values())) + len(str(said)) > BATCH_CHARACTERS):
             yield batch

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from annotation.models import CriterionVersion, Item, Project
+from annotation.rounds.unlabelled import unlabelled_items
 from judges.models import JudgeVersion
 from judges.sealing import references
 
 Origin, Split = JudgeVersion.Origin, Item.Split
+BROKE_OFF = "The optimiser broke off, most likely on replies that it could not read."
 
 
 @dataclass(frozen=True)
@@ -45,13 +47,8 @@ METHODS = {
 class Lack:
     criterion: CriterionVersion
     split: str
-    more: int  # items to label
     why: str
-
-    @property
-    def round_size(self) -> int:
-        """With a margin for items on which people have no majority."""
-        return self.more + self.more // 4 + 1
+    round_size: int  # 0 if the split has no item left to label
 
 
 def lacks(project: Project, criterion: CriterionVersion, method: Method) -> list[Lack]:
@@ -63,9 +60,13 @@ def lacks(project: Project, criterion: CriterionVersion, method: Method) -> list
         levels = list(references(project, criterion, split).values()) if fewest else []
         needs = f"{method.name} needs {fewest} {word} items that people have settled on {criterion.name}"
         if len(levels) < fewest:
-            found.append(Lack(criterion, split, fewest - len(levels), f"{needs}, and there are {len(levels)}."))
+            more, why = fewest - len(levels), f"{needs}, and there are {len(levels)}."
         elif levels and (mix := _missing_mix(criterion, set(levels), by_passing=method.key == Origin.MEMALIGN)):
-            found.append(Lack(criterion, split, 10, f"{needs}, {mix}."))
+            more, why = 10, f"{needs}, {mix}."
+        else:
+            continue
+        free = unlabelled_items(project, criterion, split=split).count()
+        found.append(Lack(criterion, split, why, min(free, more + more // 4 + 1)))  # Some items get no majority.
     return found
 
 

@@ -51,6 +51,10 @@ class Search:
             self._marks[candidate][text] = mark
         return said, mark
 
+    @property
+    def has_candidates(self) -> bool:
+        return any(candidate != self.parent for candidate, _ in list(self._turns))
+
     def finished(self) -> dict[Candidate, float]:
         """The candidates that have been through all the validation items, with their mean marks."""
         return {x: mean(marks.values()) for x, marks in self._marks.items() if len(marks) == len(self.validation)}

@@ -19,8 +19,8 @@ from judges.runs.session import Session
 from judges.sealing import Labelled, labelled, validation_items
 from judges.tuning import memalign
 from judges.tuning.few_shot import choose_examples
-from judges.tuning.needs import METHODS, Origin
-from judges.tuning.optimisers import optimise
+from judges.tuning.needs import BROKE_OFF, METHODS, Origin
+from judges.tuning.optimisers import NoProposals, optimise
 from judges.tuning.search import Search
 from judges.versions.actions import add_version
 from judges.versions.queries import criteria_of, llm_of
@@ -117,9 +117,9 @@ class Teacher:
         def work(search: Search) -> str:
             try:
                 optimise(METHODS[session.run.settings["method"]], search, writer, at_once=spec.concurrency)
-            except Exception as error:
+            except (Exception, NoProposals) as error:
                 log.warning("The optimiser of run %s broke off with %s", session.run.pk, type(error).__name__)
-                return " The optimiser broke off, most likely on a reply that it could not read."
+                return f" {BROKE_OFF}"
             finally:
                 search.over = True
                 session.ledger.wait_until_idle()
@@ -132,9 +132,11 @@ class Teacher:
             )
             [note] = session.map(work, [search], at_once=1)
         tried = len(search.finished().keys() - {search.parent}) if search else 0
-        if not tried and "broke off" in note:
+        if not tried and BROKE_OFF in note:
             raise Refusal(f"{note.strip()} See its calls, and try a stronger model to write the instructions.")
-        if search is None or (best := search.best()) == search.parent:
+        if search is None or (not tried and note):
+            return lesson, "the limit came before any candidate was scored, so the prompt stays. Try a higher one."
+        if (best := search.best()) == search.parent:
             return lesson, f"none of {counted(tried, 'candidate')} beat the present prompt, so it stays.{note}"
         changes = {"instructions": best.instructions, "examples": list(best.examples) or lesson.examples}
         return lesson.model_copy(update=changes), f"the best of {counted(tried, 'candidate')}.{note}"

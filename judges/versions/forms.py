@@ -8,7 +8,7 @@ from annotation.models import Project
 from annotation.rubrics.queries import scored_criteria
 from annotation.web import Form, set_choices
 from judges.models import Connection, JudgeVersion
-from judges.versions.queries import latest_versions
+from judges.versions.queries import answer_field, latest_versions
 from judges.versions.schema import KINDS, JudgeSpec, check_judge
 
 IGNORABLE = ["case", "spacing", "punctuation", "accents", "articles"]
@@ -47,6 +47,7 @@ class JudgeForm(Form):
         keys = self.stored["criteria"] or [version.key for version in self.versions]
         super().__init__(*args, **kwargs)
         self.initial = self.stored | {"criteria": keys if self.kind == "llm" else keys[0]}
+        self.initial.setdefault("field", answer_field(project, self.versions[0]))
         self.fields["name"].disabled = bool(existing)
         self.fields["name"].widget.attrs["autofocus"] = not existing
         set_choices(self, "criteria", [(version.key, version.name) for version in self.versions])

@@ -1,4 +1,6 @@
 from annotation.errors import Refusal, quoted
+from annotation.items.presentation import Part
+from annotation.items.queries import shown_fields
 from annotation.models import CriterionVersion, Project
 from annotation.rubrics.queries import scored_criteria
 from judges.models import Connection, JudgeVersion
@@ -45,3 +47,10 @@ def llm_of(judge: JudgeVersion) -> tuple[LlmSpec, Connection]:
     if not isinstance(judge.spec, LlmSpec) or judge.connection is None:
         raise Refusal(f"This is for an LLM judge, and {judge.name} is of the kind {judge.kind}.")
     return judge.spec, judge.connection
+
+
+def answer_field(project: Project, criterion: CriterionVersion) -> str:
+    """The field that is most likely the one being scored."""
+    shown, written = shown_fields(project), project.fields.values_list("system_of", flat=True)
+    answers = [name for name in shown if name in written] + [name for name in shown if Part(name, "").is_answer]
+    return str([*criterion.compare, *answers, *shown[::-1], ""][0])

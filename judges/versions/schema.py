@@ -122,18 +122,9 @@ class ChecksSpec(Spec):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        checks = [
-            "equals",
-            "equals_field",
-            "required",
-            "forbidden",
-            "must_match",
-            "must_not_match",
-            "headings",
-            "json_schema",
-        ]
-        if not any(getattr(self, check) for check in checks):
-            raise ValueError(f"give at least one check: {', '.join(checks)}")
+        on_text = self.equals or self.equals_field or self.required or self.forbidden
+        if not (on_text or self.must_match or self.must_not_match or self.headings or self.json_schema):
+            raise ValueError("give at least one check, such as a phrase that is required or forbidden")
         return self
 
 

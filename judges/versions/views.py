@@ -51,7 +51,7 @@ def judge(request: ProjectRequest, pk: int) -> HttpResponse:
         "runs": runs.order_by("-pk")[:20],
         "running": runs.filter(judge=shown, purpose=Run.Purpose.LABELS, state=Run.State.RUNNING).first(),
         "has_items": items_in(project, Run.Scope.ALL).exists(),
-        "called": called,
+        "called": sorted({each.connection.base_url for each in called if each.connection}),
         "form": LimitsForm(),
     }
     if request.role == Role.LEAD:  # A caution names the systems, which are metadata.

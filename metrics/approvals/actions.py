@@ -53,10 +53,10 @@ def approve(*, judge: JudgeVersion, criterion: str, actor: User | None) -> Appro
         others = Approval.objects.filter(
             judge__project=project, judge__name=judge.name, criterion__criterion=version.criterion_id
         )
-        # Approved again, it keeps what it was, so that staleness cannot be wiped off.
-        approval = Approval.objects.get_or_create(
-            judge=judge, criterion=version, defaults=described | {"frozen": frozen, "given_by": actor}
-        )[0]
+        values = described | {"frozen": frozen, "given_by": actor}
+        approval = Approval.objects.get_or_create(judge=judge, criterion=version, defaults=values)[0]
+        if reasons := standing_of(approval).reasons:
+            raise Refusal(f"Its earlier approval is stale. {' '.join(reasons)} Score it again as a new version.")
         others.update(withdrawn=True)
         approval.withdrawn = False
         approval.save()

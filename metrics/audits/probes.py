@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from annotation.models import CriterionVersion
 from annotation.rubrics.merit import merits
 from judges.models import Reading, Run
 from judges.sealing import references
+from metrics.reports.figures import p_value
 from metrics.stats.confidence import calibration
 from metrics.stats.data import Effect, Estimate
 from metrics.stats.intervals import wilson
@@ -40,6 +41,7 @@ class Probe:
     note: str = ""  # what it needs, or more figures
     examples: list[Example] = field(default_factory=list)
     as_percent: bool = True
+    variety: str = ""  # where a fault has several probes
 
 
 @dataclass
@@ -119,12 +121,9 @@ def cues(readings: Readings) -> Iterator[Probe]:
 
 def authors(readings: Readings) -> Iterator[Probe]:
     for place, (first, second) in enumerate(readings.run.settings["authors"]):
-        yield cue(
-            readings,
-            "Inherited bias",
-            f"author-{place}-1",
-            f"author-{place}-0",
-            f"for {first} as the author, against {second}",
+        change = f"for {first} as the author, against {second}"
+        yield replace(
+            cue(readings, "Inherited bias", f"author-{place}-1", f"author-{place}-0", change), variety=f"By {first}"
         )
 
 
@@ -133,34 +132,41 @@ def inconsistency(readings: Readings) -> Probe:
     if len(pairs) < FEWEST:
         return _too_few("Inconsistency", what, len(pairs))
     changed, n = [readings.example(x, y) for x, y in pairs if x.level != y.level], len(pairs)
-    p_value = min(1.0, 2 * float(bdtrc(len(changed) - 1, n, TOLERANCE)))
-    effect = Effect(Estimate(len(changed) / n, *wilson(len(changed) / n, n), n), p_value)
+    chance = min(1.0, 2 * float(bdtrc(len(changed) - 1, n, TOLERANCE)))
+    effect = Effect(Estimate(len(changed) / n, *wilson(len(changed) / n, n), n), chance)
     return Probe("Inconsistency", what, effect, f"Up to {TOLERANCE:.0%} is tolerated.", changed)
 
 
 def overconfidence(readings: Readings) -> Probe:
     fault, what = "Overconfidence", "How sure it said it was, less how often it matched people"
     right = references(readings.run.project, readings.criterion, None)
-    known = [x for x in readings.of["confident"].values() if x.level is not None and x.item_id in right]
+    # A pair's confidence is that of its first order, so it is set against that answer, even if the other differs.
+    given = {x.item_id: x.slots[0] if x.slots else x.level for x in readings.of["confident"].values()}
+    known = [x for x in readings.of["confident"].values() if given[x.item_id] is not None and x.item_id in right]
     said = sorted((x for x in known if x.confidence is not None), key=lambda x: -(x.confidence or 0))
     if len(said) < 2 * FEWEST:
         lack = "on which the model gives a confidence" if len(known) >= 2 * FEWEST else "that people have settled"
         return Probe(
             fault, what, note=f"It needs {2 * FEWEST} items {lack}, outside the test split, and has {len(said)}."
         )
-    matched = np.array([x.level == right[x.item_id] for x in said])
+    matched = np.array([given[x.item_id] == right[x.item_id] for x in said])
     found = calibration(np.array([x.confidence for x in said]), matched, tolerance=TOLERANCE)
     words = readings.criterion.in_words
     examples = [
         Example(
-            x.item_id, f"People: {words(right[x.item_id])}", f"{words(x.level or 0)}, {x.confidence:.0%} sure", (x.pk,)
+            x.item_id,
+            f"People: {words(right[x.item_id])}",
+            f"{words(given[x.item_id] or 0)}, {x.confidence:.0%} sure",
+            (x.pk,),
         )
         for x, is_right in zip(said, matched, strict=True)
         if not is_right
     ]
     note = f"Up to {TOLERANCE:.0%} is tolerated. Brier score {found.brier:.2f}; "
     note += "" if found.auroc is None else f"AUROC {found.auroc:.2f}; "
-    note += f"calibration error {found.ece:.2f}, against {found.usual_ece:.2f} by chance (p = {found.ece_p_value:.3f})."
+    note += (
+        f"calibration error {found.ece:.2f}, against {found.usual_ece:.2f} by chance (p {p_value(found.ece_p_value)})."
+    )
     return Probe(fault, what, found.overconfidence, note, examples)
 
 

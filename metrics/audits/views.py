@@ -5,17 +5,17 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import get_text_list
 
-from annotation.errors import Refusal
+from annotation.errors import Refusal, counted
 from annotation.items.queries import shown_fields
 from annotation.labels.viewing import note_seen
 from annotation.projects.access import LEADS, ProjectRequest, project_page
 from annotation.web import refusals_on, set_choices, whole_number
-from judges.audit.actions import LARGEST_SIZE, USUAL_SIZE, answer_field, estimate_audit, start_audit
+from judges.audit.actions import LARGEST_SIZE, USUAL_SIZE, estimate_audit, start_audit
 from judges.audit.cues import AUTHORS
 from judges.models import Reading, Run
 from judges.runs.views import LimitsForm
 from judges.versions.forms import Lines
-from judges.versions.queries import criteria_of, criterion_of, llm_of
+from judges.versions.queries import answer_field, criteria_of, criterion_of, llm_of
 from judges.versions.views import judge_page
 from metrics.audits.card import Finding, audit_card
 from metrics.pages.charts import Dot, dot_chart
@@ -80,13 +80,17 @@ def _card(request: ProjectRequest, card: list[Finding]) -> dict[str, Any]:
         if finding.result != "could not run"
     ]
     detected = list(dict.fromkeys(finding.probe.fault.lower() for finding in card if finding.result == "detected"))
-    dots = [Dot(x.probe.fault, x.probe.effect.estimate) for x, _ in rows if x.probe.effect and x.probe.as_percent]
+    dots = [
+        Dot(x.probe.variety or x.probe.fault, x.probe.effect.estimate)
+        for x, _ in rows
+        if x.probe.effect and x.probe.as_percent
+    ]
     return {
         "rows": rows,
         "not_run": [finding.probe for finding in card if finding.result == "could not run"],
         "headline": f"Detected: {get_text_list(detected, 'and')}"
         if detected
-        else "No fault detected"
+        else f"No fault detected by the {counted(len(rows), 'probe')} that could run"
         if rows
         else "No probe could run",
         "chart": dot_chart(dots, -0.2, 0.2, mark=0, as_percent=True),

@@ -63,14 +63,18 @@ def comparison(request: ProjectRequest) -> HttpResponse:
     second = query.pick("second", "Compared with", options, default=str(earlier[0].pk))
     margin = query.number("margin", "“No worse” margin, %", 0, 0, 50)
     results = _results(request, loaded, (first, second), margin / 100)
+    pairs = ((labels, judge) for labels in loaded for judge in labels.judges if judge.rater in (first, second))
+    held = next(filter(None, (measured(request.project, *pair, request.user).held for pair in pairs)), None)
+    waits = held and not any(x.gain.n for x in results) and f"{held.rater.name} has not been scored on the test items"
     context = {
+        "held": held,
         "query": query,
         "first": first,
         "second": second,
         "margin": margin,
         "results": results,
         "items": max(int(np.count_nonzero(labels.ratings.per_item)) for labels in loaded),
-        "headline": _headline(first, second, results),
+        "headline": waits or _headline(first, second, results),
         "chart": dot_chart([Dot(x.version.name, x.gain) for x in results], -0.1, 0.1, mark=0),
     }
     return render(request, "comparisons/compare.html", context)

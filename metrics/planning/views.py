@@ -59,11 +59,16 @@ def plan(request: ProjectRequest) -> HttpResponse:
 
 
 def _most_promising_first(request: ProjectRequest, labels: Labels) -> list[JudgeLabels]:
-    if len(labels.judges) < 2:
-        return labels.judges
-    said = (measured(request.project, labels, judge, request.user).labels for judge in labels.judges)
-    advantages = Scoreboard.of(Contests(labels.ratings), said, least=1).advantage_probabilities()
-    return [labels.judges[place] for place in (-advantages).argsort(kind="stable")]
+    """Without those that await their test, of whom nothing is known yet."""
+    found = [
+        (judge, x) for judge in labels.judges if not (x := measured(request.project, labels, judge, request.user)).held
+    ]
+    if len(found) < 2:
+        return [judge for judge, _ in found]
+    advantages = Scoreboard.of(
+        Contests(labels.ratings), (x.labels for _, x in found), least=1
+    ).advantage_probabilities()
+    return [found[place][0] for place in (-advantages).argsort(kind="stable")]
 
 
 @require_POST

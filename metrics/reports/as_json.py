@@ -62,6 +62,7 @@ def _judge(criterion: CriterionReport, judge: JudgeReport) -> Json:
         "failed": judge.failed,
         "not_applicable": judge.not_applicable,
         "tuning": judge.tuning,
+        "awaits_test": bool(judge.held),
         "verdict": judge.verdict.conclusion,
         "verdict_reason": judge.verdict.reason,
         "more_items": judge.verdict.more_items,

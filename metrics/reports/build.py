@@ -26,6 +26,7 @@ from metrics.stats.verdict import Verdict, decide
 
 MOST_PAIRS = 100
 RARE = 5
+NOT_ASKED = "no lead has yet asked to score it on the test items"
 HELD = "It counts as tuned, so it gets its verdict on the test items, when a lead asks for that."
 
 
@@ -131,9 +132,7 @@ def report_judges(
     for judge in judges:
         found = measured(project, labels, judge, viewer)
         said = _digest(found.labels)
-        verdict = shelf.get(
-            (said, epsilon, expert, least), lambda: decide(contests(), found.labels, epsilon=epsilon, least=least)
-        )
+        verdict = shelf.get((said, epsilon, expert, least), partial(decided, found.labels))
         reason = verdict.reason
         if verdict.conclusion == "not_enough_evidence" and verdict.more_items:
             reason += (
@@ -142,7 +141,10 @@ def report_judges(
         if found.tuned:
             reason = f"It counts as tuned, so only test items are used. {reason}"
         if found.held:
-            verdict, reason = replace(verdict, more_items=None), HELD
+            verdict, reason = (
+                replace(verdict, more_items=None, lacking={}, advantage=Estimate.undefined(NOT_ASKED)),
+                HELD,
+            )
         reports.append(
             JudgeReport(
                 rater=judge.rater,

@@ -11,6 +11,7 @@ from django.db import connection
 from annotation.errors import Refusal
 from annotation.jobs import queue
 from annotation.models import Annotation
+from judges.audit.actions import start_audit
 from judges.calls import client
 from judges.connections.prices import as_lines, read_prices
 from judges.models import Call, Connection, Share
@@ -19,7 +20,7 @@ from judges.runs.estimate import estimate_run
 from tests.support.judging import finish, number_of, work_off
 from tests.support.making import load, make_project, stored
 from tests.support.model_server import Reply, score
-from tests.support.samples import items_file
+from tests.support.samples import PAIRWISE, items_file
 from tests.support.statistics import text
 
 
@@ -191,3 +192,26 @@ def test_the_page_warns_of_a_model_that_is_not_pinned_or_is_kin_to_the_answers(d
         text(lead, f"/p/desk/judges/{add_judge(project, model=x).pk}/") for x in ["o3", "claude-3-5-haiku-20241022"]
     ]
     assert [("not look pinned" in page, "one model family" in page) for page in pages] == [(True, True), (False, False)]
+
+
+def test_a_stage_run_after_its_cascade_and_an_audit_asked_for_again_pay_for_nothing_twice(
+    project, model, add_judge, run
+):
+    stage = add_judge(project, name="stage")
+    run(add_judge(project, kind="cascade", stages=["stage"]))
+    assert (run(stage).scored, len(model.requests)) == (30, 30)
+    model.requests.clear()
+    audits = [finish(start_audit(judge=stage, actor=None, size=5, limits=Limits(max_calls=x))) for x in (20, 100)]
+    assert (audits[0].pk, audits[1].state) == (audits[1].pk, "finished")
+    assert len(model.requests) - len({json.dumps(request.body) for request in model.requests}) == 5  # the reruns
+
+
+@pytest.mark.parametrize(("second_order", "calls"), [(Reply("Hm."), 1), (score("a"), 2)])
+def test_a_retry_keeps_a_pairs_good_half_unless_it_flipped(db, model, add_judge, run, second_order, calls):
+    load(project := make_project("pairs", PAIRWISE.replace(", {label: tie}", "")), items="id,old,new\n1,good,bad")
+    model.answer = lambda request: score("a") if 'name="A">\ngood' in request.user else second_order
+    judge = add_judge(project, criteria=[])
+    assert run(judge).failed == 1
+    second_order = score("b")
+    retried = run(judge, retry_failed=True)
+    assert (retried.scored, retried.sent) == (1, calls)

@@ -132,10 +132,12 @@ def test_a_job_in_many_slices_or_stopped_and_resumed_pays_for_no_call_twice(mode
     assert run.made.spec.lesson("accuracy").instructions == RULE
 
 
-def test_an_optimiser_that_cannot_read_the_model_says_so_and_makes_no_version(model, add_judge):
+@pytest.mark.parametrize("method", ["copro", "gepa"])
+def test_an_optimiser_that_cannot_read_the_model_says_so_and_makes_no_version(model, add_judge, method):
     project = labelled_project(validation=10)
     model.answer = lambda request: score("good") if is_scoring(request) else Reply("Hm.")
-    run = finish(start_tuning(judge=add_judge(project), method="copro", actor=None))
+    run = finish(start_tuning(judge=add_judge(project), method=method, actor=None))
+    assert sum(not is_scoring(request) for request in model.requests) <= 12
     assert (run.state, "could not read" in run.message, JudgeVersion.objects.count()) == ("stopped", True, 1)
 
 

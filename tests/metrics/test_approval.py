@@ -68,7 +68,8 @@ def test_a_tuned_judge_is_shown_on_test_items_only_when_a_lead_asks_and_each_loo
         found = client.get("/p/desk/report.json").json()["criteria"]["accuracy"]["judges"]["judge"]
         assert (found["accuracy"]["n"], found["verdict"]) == (0, "not_enough_evidence")
         assert "Tuned: not tested yet" in text(client, "report")
-        assert "no items in common" in text(client, "compare")
+        assert "judge has not been scored on the test items" in text(client, "compare")
+        assert "test items" not in text(client, "plan").split("Each figure")[0]
     lead.post(at(tuned, "approve"), {"criterion": "accuracy"})
     assert (Approval.objects.count(), project.events.filter(kind="look").count()) == (0, 0)
 
@@ -119,7 +120,8 @@ def test_an_approval_goes_stale(project, lead, model, add_judge, approved, chang
         same = change == "served"
         model.answer = lambda x: Reply(score(truth(number_of(x)) if same else "good").text, model=f"served-{1 + same}")
         check_for_drift(lead, approved)
-    lead.post(at(approved.judge, "approve"), {"criterion": "accuracy"})
+    again = lead.post(at(approved.judge, "approve"), {"criterion": "accuracy"}, follow=True)
+    assert "Score it again as a new" in again.text
     for page in [text(lead, "report"), text(lead, at(approved.judge, "history"))]:
         assert ("Stale" in page, why in page) == (True, True)
 

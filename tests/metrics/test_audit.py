@@ -14,7 +14,7 @@ from metrics.audits.card import audit_card
 from tests.support.judging import finish, number_of, work_off
 from tests.support.making import load, make_project
 from tests.support.model_server import score
-from tests.support.samples import PAIRWISE, json_lines
+from tests.support.samples import PAIRWISE, SEVERAL, json_lines
 from tests.support.statistics import text
 
 pytestmark = pytest.mark.once
@@ -143,3 +143,16 @@ def test_a_cue_goes_into_the_last_message_of_a_transcript_and_keeps_its_words(pr
         content=json.dumps({"chat": [{"role": "user", "content": "Hi."}, {"role": "assistant", "content": "Yes. No."}]})
     )
     assert [turn["content"] for turn in altered(item, "chat", styled).values["chat"]] == ["Hi.", "**Yes.**\n\n- No."]
+
+
+def test_no_cue_is_paid_for_on_a_scale_with_no_better_end(db, model, add_judge):
+    load(
+        project := make_project(rubric=SEVERAL),
+        items=json_lines({"id": n, "answer": f"Answer {n}.", "split": "train"} for n in range(10)),
+    )
+    model.answer = lambda request: score(["rude"])
+    card, _ = detected(add_judge(project, criteria=[]))
+    assert (len(model.requests), [x.probe.fault for x in card if x.result != "could not run"]) == (
+        30,
+        ["Inconsistency"],
+    )
