@@ -72,12 +72,13 @@ def _samples(project: Project, names: Names) -> Iterator[Json]:
         about = {"name": names.batch(batch), "at": batch.created_at, "items": items, "labels": labels}
         if batch.kind == Batch.Kind.ROUND:
             round = batch.round
-            how = describe(round.draw, with_metadata=True)
+            draw = _without_values(round.draw, names)
+            how = describe(draw, with_metadata=True)
             yield about | {
                 "purpose": round.get_purpose_display(),
                 "how": how,
                 "overlap": round.overlap,
-                "draw": round.draw,
+                "draw": draw,
             }
         elif labels:
             declared = batch.sampling.get_method_display() if hasattr(batch, "sampling") else ""
@@ -85,6 +86,16 @@ def _samples(project: Project, names: Names) -> Iterator[Json]:
                 "purpose": "Imported",
                 "how": f"{declared}, as a lead has declared" if declared else "Not recorded",
             }
+
+
+def _without_values(draw: Json, names: Names) -> Json:
+    """A field's strata are named by its values, and a filter holds what a lead typed."""
+    draw = dict(draw)
+    if "field" in draw.get("by", {}):
+        draw["strata"] = {f"stratum {n}": sizes for n, sizes in enumerate(draw["strata"].values(), 1)}
+    if "filter" in draw:
+        draw["filter"] = {name: names.typed(value) for name, value in draw["filter"].items()}
+    return draw
 
 
 def _judge(judge: JudgeVersion) -> Json:
@@ -117,9 +128,11 @@ def _audits(project: Project) -> Iterator[Json]:
 
 
 def items_table(project: Project) -> Table:
-    """With a hash in place of each one's text."""
+    """With a hash in place of each one's text, and a number in place of its group, which may be metadata."""
+    numbers: dict[str, int] = {}
     items = project.items.order_by("pk").values_list("key", "group", "split", "content").iterator(200)
-    return Table(("id", "group", "split", "sha256"), ((*about, _hash(content)) for *about, content in items))
+    rows = ((key, numbers.setdefault(group, len(numbers) + 1), split, _hash(x)) for key, group, split, x in items)
+    return Table(("id", "group", "split", "sha256"), rows)
 
 
 def calls_table(project: Project, prompts: dict[str, str]) -> Table:

@@ -10,6 +10,9 @@ from zipfile import ZipFile
 import pytest
 
 from annotation.errors import Refusal
+from annotation.items.search import ItemFilter
+from annotation.rounds.drawing import by_field, draw_at_random
+from annotation.rounds.opening import Terms, open_round
 from metrics.evidence import recomputing
 from metrics.evidence.pack import write_evidence
 from metrics.evidence.verifying import verify_pack
@@ -192,3 +195,16 @@ def test_the_commands_gate_a_build_and_verify_with_no_database(installation):
         in subprocess.run(command, env=nowhere, capture_output=True, text=True, check=True).stdout
     )
     assert not (installation.folder / "unused").exists()
+
+
+@pytest.mark.parametrize("pseudonyms", [False, True])
+def test_no_pack_holds_the_metadata_that_items_are_grouped_or_drawn_by(project, pseudonyms):
+    items = json_lines({"id": f"q{n}", "answer": f"Answer {n}", "email": f"{n % 9}@secret.example"} for n in range(45))
+    load(project, items=items, labels=LABELS, metadata="email", group_by="email")
+    where = ItemFilter(text="secret" * pseudonyms)
+    draw = draw_at_random(project, 9, strata=by_field(project, "email", equal=True), where=where)
+    open_round(project=project, name="Gold", draw=draw, terms=Terms(overlap=1), actor=None)
+    files = evidence(project, pseudonyms=pseudonyms)
+    assert [name for name, data in files.items() if b"secret" in data] == []
+    assert len({line.split(b",")[1] for line in files["items.csv"].splitlines()[1:]}) == 9
+    assert "(krippendorff)" in verify(files)
