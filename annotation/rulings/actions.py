@@ -6,6 +6,15 @@ from annotation.projects.writing import lock, log
 from annotation.text import storable
 
 
+class Overtaken(Refusal):
+    """The last ruling is not the one that the lead had in view."""
+
+    def __init__(self, last: Ruling) -> None:
+        self.last = last
+        self.what = f"{last.by} reopened this" if last.reopens else f"{last.by} ruled “{last.answer}”"
+        super().__init__(f"{self.what} while you were reading. Do it again to overrule that.")
+
+
 @transaction.atomic
 def record_ruling(
     *,
@@ -66,8 +75,7 @@ def _add(new: Ruling, replaces: int | None) -> Ruling:
     if last and all(getattr(last, name) == getattr(new, name) for name in said):
         return last
     if last and last.pk != replaces:
-        did = "reopened this" if last.reopens else f"ruled “{last.answer}”"
-        raise Refusal(f"{last.by} {did} while you were reading. Do it again to overrule that.")
+        raise Overtaken(last)
     new.judge_in_view = new.item.sightings.filter(user=new.author, of_judges=True).exists()
     # Not the level: a lead who also labels would read it there, and no longer be blind.
     did = "Reopened the ruling" if new.reopens else "Changed the ruling" if last and not last.reopens else "Ruled"

@@ -58,19 +58,24 @@ class Report(Shape):
     criteria = serializers.DictField(child=CriterionReport(), help_text="By key.")
 
 
+class ReportQuery(Shape):
+    epsilon = serializers.FloatField(required=False, help_text="The Alt-Test's ε, in place of the project's.")
+
+
 class ExportQuery(Shape):
     pseudonyms = flag("In the evidence, number the people and leave out what they wrote.")
 
 
 class TheReport(Endpoint):
-    @operation("get_report", READERS, gives={200: Report})
+    @operation("get_report", READERS, query=ReportQuery, gives={200: Report})
     def get(self) -> Any:
         """Get the report.
 
         It is what `anchorline report --json` prints. These are its main keys.
         """
-        built = build_report(self.project, viewer=self.user, epsilon=self.project.epsilon)
-        return Response(report_as_json(self.project, built, epsilon=self.project.epsilon))
+        epsilon = self.query.get("epsilon", self.project.epsilon)
+        built = build_report(self.project, viewer=self.user, epsilon=epsilon)
+        return Response(report_as_json(self.project, built, epsilon=epsilon))
 
 
 FILES = {(200, media): OpenApiTypes.BINARY for media in [*(media for _, media in FORMATS.values()), "application/zip"]}

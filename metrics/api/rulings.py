@@ -11,7 +11,7 @@ from annotation.labels.viewing import note_seen
 from annotation.projects.access import LEADS, READERS
 from annotation.projects.writing import lock
 from annotation.rubrics.queries import scored_criteria
-from annotation.rulings.actions import last_ruling, record_ruling, reopen_ruling
+from annotation.rulings.actions import Overtaken, last_ruling, record_ruling, reopen_ruling
 from metrics.api.base import Endpoint, Shape, flag, operation, optional, text, whole
 from metrics.api.paging import Paged, page, page_of
 
@@ -83,6 +83,9 @@ class Rulings(Endpoint):
         for number, given in enumerate(body["rulings"]):
             try:
                 made.append(self._rule(vocabulary, body["saw_judges"], **given))
+            except Overtaken as error:
+                fix = f"To overrule that, send `replaces` with the id of that ruling, {error.last.pk}."
+                raise Refusal(f"`rulings.{number}`: {error.what}. {fix}") from None
             except (Refusal, ValueError) as error:
                 raise Refusal(f"`rulings.{number}`: {error}") from None
         return {"results": map(_shown, filter(None, made))}

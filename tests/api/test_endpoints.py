@@ -84,7 +84,8 @@ def test_rulings_are_stored_together_and_none_is_overruled_unawares(project, api
     assert list(api.all("rulings/")) == []
     [made] = api("POST", "rulings/", {"rulings": [first | {"gold": True}]})["results"]
     assert [x["label"] for x in api.all("rulings/?gold=true")] == ["2"]
-    assert "while you were reading" in api.refused("POST", "rulings/", {"rulings": [first | {"label": None}]})
+    fix = f"`replaces` with the id of that ruling, {made['id']}."
+    assert fix in api.refused("POST", "rulings/", {"rulings": [first | {"label": None}]})
     api("POST", "rulings/", {"rulings": [first | {"label": None, "reopens": True, "replaces": made["id"]}]})
     assert (len(list(api.all("rulings/"))), list(api.all("rulings/?stands=true"))) == (2, [])
     assert api("POST", "rulings/", {"rulings": [second], "saw_judges": True})["results"][0]["judge_in_view"]
@@ -230,3 +231,8 @@ def test_a_page_takes_as_many_queries_whatever_its_length(project, api, django_a
     for path in ("items/", "labels/", "rulings/"):
         with django_assert_max_num_queries(20):
             assert len(api("GET", path)["results"]) >= 60
+
+
+def test_a_report_takes_an_epsilon(project, api):
+    assert (api("GET", "report/?epsilon=0.05")["epsilon"], api("GET", "report/")["epsilon"]) == (0.05, 0.1)
+    assert "below 1" in api.refused("GET", "report/?epsilon=1")
