@@ -35,7 +35,7 @@ MAPPING = [
     click.option("--column", metavar="ROLE=COLUMN", multiple=True, help="As in rater=annotator or label=score."),
     click.option("--criterion", metavar="[NAME=]KEY", multiple=True, help="The criterion that labels are on."),
     click.option("--read-as", metavar="TEXT=LEVEL", multiple=True, help="A level, (missing) or (not applicable)."),
-    click.option("--sheet", default="", help="Read only this sheet of a workbook."),
+    click.option("--sheet", default="", help="Read only this sheet of a workbook, or these, parted by commas."),
     click.option("--separator", default="", help="One character, or tab."),
     click.option("--encoding", default="", help="If it is not UTF-8, UTF-16 or Windows-1252."),
 ]

@@ -16,6 +16,10 @@ MAX_ROW_CHARACTERS = 5_000_000
 MAX_COLUMNS = 500
 MAX_DEPTH = 50
 LABEL_COLUMNS = ("item", "criterion", "rater", "kind", "label", "state", "replicate", "rationale")
+RULING_COLUMNS = (
+    "item", "criterion", "label", "cause", "reason", "author", "judge_in_view", "ruled_at", "rubric_version", "state",
+    "gold",
+)  # fmt: skip
 RESERVED = {"id", "group", "split", *LABEL_COLUMNS}
 
 Row = tuple[str, dict[str, Any]]  # where it stands in the file, and its values
@@ -33,6 +37,7 @@ class Said(NamedTuple):
     replicate: Any = ""
     state: Any = ""
     column: str = ""  # where a row has several that hold labels
+    ruling: Any = None  # of an exported ruling: its `cause`, `judge_in_view` and `gold`
 
 
 def as_text(value: Any) -> str:

@@ -4,7 +4,8 @@ from django.db.models import Min
 from django.utils.text import get_text_list
 
 from annotation.errors import quoted
-from annotation.models import Project
+from annotation.models import Annotation, Project
+from annotation.rubrics.queries import scored_criteria
 from metrics.scores.sampling import uneven_sources
 
 
@@ -19,4 +20,22 @@ def caveats(project: Project) -> list[str]:
     first = project.criteria.aggregate(first=Min("first_compared_at"))["first"]
     if first and project.events.filter(kind="epsilon", created_at__gt=first).exists():
         found.append("ε was changed after a judge had been compared with people, so it was not fixed beforehand.")
+    if keys := _lost_imports(project):
+        found.append(
+            f"The imported labels on {get_text_list(keys, 'and')} stopped counting when the rubric changed. "
+            "If they still mean the same, as when levels were only put in order, import their file again."
+        )
     return found
+
+
+def _lost_imports(project: Project) -> list[str]:
+    """The criteria that had imported labels, and have none now."""
+    if project.rubric == 1:
+        return []
+    imported = Annotation.objects.filter(rater__imported=True, counts=True)
+    return [
+        x.key
+        for x in scored_criteria(project)
+        if imported.filter(version__in=x.criterion.versions.exclude(pool=x.pool)).exists()
+        and not imported.filter(version__in=x.criterion.versions.filter(pool=x.pool)).exists()
+    ]

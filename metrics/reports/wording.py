@@ -29,6 +29,8 @@ def headline(report: list[CriterionReport]) -> str:
     conclusions = [{judge.verdict.conclusion for judge in criterion.judges} for criterion in report]
     proven = sum("can_stand_in" in found for found in conclusions)
     if not any(criterion.people.items for criterion in report):
+        if any(criterion.version.since > 1 for criterion in report):
+            return "No verdict yet: none of your people’s labels count under the current rubric"
         return "No verdict yet: your people have labelled nothing"
     if not any(conclusions):
         return "No verdict yet: no judge has labelled anything"

@@ -81,10 +81,13 @@ def _rulings(project: Project, which: Q | None = None) -> Table:
         "item", "version__criterion", "author"
     )
 
+    pools = {version.pool for version in current_criteria(project)}
+
     def rows() -> Iterator[Sequence[Any]]:
         for x in rulings.order_by("pk").iterator(500):
             label = "" if x.level is None else x.version.in_files(x.level)
-            state = "reopened" if x.reopens else "stands" if x.stands else "replaced"
+            standing = "stands" if x.version.pool in pools else "outdated"
+            state = "reopened" if x.reopens else standing if x.stands else "replaced"
             when, author = (
                 x.created_at.isoformat(timespec="seconds"),
                 x.author.username if x.author else "(file)" * x.imported,
@@ -103,8 +106,7 @@ def _rulings(project: Project, which: Q | None = None) -> Table:
                 x.gold,
             )
 
-    said = ("item", "criterion", "label", "cause", "reason", "author", "judge_in_view", "ruled_at")
-    return Table((*said, "rubric_version", "state", "gold"), rows(), TYPES.copy)
+    return Table(files.RULING_COLUMNS, rows(), TYPES.copy)
 
 
 def _gold(project: Project) -> Table:

@@ -16,6 +16,7 @@ from annotation.models import Ruling
 from annotation.rubrics.schema import Rubric
 from tests.support.making import bring, load, make_project, report, source, stored
 from tests.support.samples import json_lines
+from tests.support.workbooks import workbook
 
 LONG = [
     {"item": "007", "criterion": "accuracy", "rater": "ana", "label": 2},
@@ -28,17 +29,6 @@ LONG = [
 EXPECTED = sorted(tuple(map(str, row.values())) for row in LONG)
 WIDE = [["007", 2, 0, "No", "Yes"], ["1e3", 1, None, None, "No"]]
 BY_RATER = {"ana": [["007", 2, "No"], ["1e3", 1, None]], "ben": [["007", 0, "Yes"], ["1e3", None, "No"]]}
-
-
-def workbook(**sheets):
-    book, file = Workbook(), io.BytesIO()
-    book.remove(book.active)
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(file)
-    return file.getvalue()
 
 
 def wide(*names):
@@ -115,6 +105,7 @@ def test_one_sheet_brings_items_people_judges_and_rulings(project):
         (ROLES | {"criterion": []}, "Say which of these the labels are on: accuracy, polite"),
         (ROLES | {"judges": "gtp", "read_as": ["N/A=(missing)"]}, "neither a column nor a rater named “gtp”"),
         ({"id": "chat"}, "add: --people ana,ben --judges gpt --final final"),
+        ({}, "add: --id chat --people ana,ben .* --metadata model"),
         (ROLES | {"encoding": "klingon"}, "an encoding named “klingon”"),
     ],
 )

@@ -3,13 +3,16 @@
 import re
 
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 
 from annotation.files.uploads import working
 from annotation.jobs.queue import stopping, work_on
 from annotation.models import Job, Upload, UploadPart
 from annotation.rubrics.queries import current_criteria
-from tests.support.making import stored
+from metrics.reports.caveats import caveats
+from tests.support.making import edit_rubric, load, report, stored
 from tests.support.samples import json_lines, labels_file
+from tests.support.workbooks import workbook
 
 MARKUP = "<img src=x>"
 
@@ -90,3 +93,29 @@ def test_a_file_past_the_limit_is_refused_with_the_limit(lead, monkeypatch):
     monkeypatch.setattr("annotation.files.reading.tables.LIMIT_MB", 1)
     assert "larger than the limit of 1 MB" in upload(lead, "id\n" + "1\n" * 500_000).text
     assert not Upload.objects.exists()
+
+
+def test_the_order_of_words_is_asked_for_unless_they_are_categories(project, lead):
+    rows = [{"item": n, "criterion": "tone", "rater": "a", "label": x} for n, x in enumerate(["Good", "OK", "Poor"])]
+    page = after_the_job(lead, confirm(lead, upload(lead, json_lines(rows))))
+    assert confirm(lead, page, **{"scale-0": "ordinal"}).text.count("Choose one") == 3
+    after_the_job(lead, confirm(lead, page, **{"scale-0": "nominal"}))
+    assert [x[3] for x in stored(project)] == ["Good", "OK", "Poor"]
+
+
+def test_both_steps_say_which_sheets_are_not_read(project, lead):
+    book = workbook(Q3=[["item", "rater", "label"], [1, "a", 2]], Help=[["Read me"]])
+    page = lead.post("/p/desk/import/", {"files": SimpleUploadedFile("q3.xlsx", book)}, follow=True)
+    assert "the sheets “Help”" in page.text
+    assert "the sheets “Help”" in after_the_job(lead, confirm(lead, page)).text
+
+
+def test_the_report_says_how_to_get_back_labels_that_a_new_order_set_aside(project, lead):
+    rubric = "criteria: [{key: tone, scale: ordinal, levels: [{label: %s}, {label: %s}, {label: %s}]}]"
+    edit_rubric(project, rubric % tuple("ACB"))
+    load(project, labels=(labels := labels_file("tone", a="ABC", b="ABC")))
+    edit_rubric(project, rubric % tuple("ABC"))
+    page = lead.get(reverse("report", args=["desk"])).text
+    assert ("import their file again" in page, "labelled nothing" in page) == (True, False)
+    load(project, labels=labels)
+    assert (report(project)["tone"]["humans"]["items"], caveats(project)) == (3, [])

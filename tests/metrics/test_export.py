@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from annotation.files.rows import RESERVED
 from annotation.files.writing import FORMATS
-from annotation.models import Annotation
+from annotation.models import Annotation, Ruling
 from annotation.text import folded
 from metrics.transfer.tables import TABLES
 from tests.support.making import exported, load, make_project, report, rule, stored
@@ -140,3 +140,19 @@ def test_indentation_survives_csv(project, lead):
     copy = make_project("copy")
     load(copy, items=download(lead, "items.csv"))
     assert copy.items.get().values == {"code": "    if x:\n        y()"}
+
+
+@pytest.mark.parametrize("ending", ["csv", "jsonl", "parquet"])
+def test_labels_and_rulings_import_as_they_were_exported(project, lead, ending):
+    load(project, labels=labels_file(a="01201", b="12001", judge="01220"))
+    rule(
+        project, lead, "q0", 1, replaces=rule(project, lead, "q0", 0).pk, gold=True, cause="rater_slip", reason="=A\n b"
+    )
+    rule(project, lead, "q1", None)
+    Ruling.objects.filter(pk=rule(project, lead, "q2", 2).pk).update(judge_in_view=True)
+    copy = make_project("copy")
+    for table in ("labels", "gold", "rulings", "rulings"):
+        load(copy, labels=exported(project, table, ending))
+    said = Ruling.objects.order_by("pk").values_list("item__key", "level", "cause", "reason", "judge_in_view", "gold")
+    assert list(said.filter(item__project=copy)) == list(said.filter(item__project=project, stands=True))
+    assert report(copy) == report(project)

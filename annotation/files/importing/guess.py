@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from annotation.files.importing.mapping import NOT_FIELDS, Column, Kind, Mapping, Role
 from annotation.files.importing.preview import JOINERS, Preview, rests
+from annotation.files.reading.grid import SHEET, TOTALS
 from annotation.files.rows import LABEL_COLUMNS
 from annotation.models import Project
 from annotation.rubrics.levels import find_level, meaning
@@ -17,7 +18,7 @@ def _words(*words: str) -> re.Pattern[str]:
 
 
 NAMES: dict[Role, tuple[str, ...]] = {
-    "rater": ("rater", "annotator", "annotator_id", "rater_id", "reviewer", "labeler", "labeller", "coder", "sheet"),
+    "rater": ("rater", "annotator", "annotator_id", "rater_id", "reviewer", "labeler", "labeller", "coder"),
     "criterion": ("criterion", "criteria", "metric", "aspect", "dimension"),
     "label": ("label", "score", "rating", "grade", "value", "verdict"),
     "rationale": ("rationale", "reason", "reasoning", "explanation", "comment"),
@@ -32,6 +33,11 @@ TELLING = _words(
     "model", "system", "provider", "source", "version", "variant", "topic", "category", "tags?", "language", "date",
     "time", "timestamp", "created", "updated", "id", "tokens", "latency", "cost", "score", "label", "expected",
 )  # fmt: skip
+# Worked out from the raters' columns or from the item, so no rater.
+DERIVED = re.compile(
+    rf"({'|'.join(TOTALS)}|std|stdev|sd|variance|min|max|count|turns|length)([\W_]*(score|rating|label)s?)?\W*",
+    re.IGNORECASE,
+)
 ID = _words("id", "key", "uuid")
 TEXTS = ("question", "prompt", "input", "answer", "response", "reply", "output", "text")
 GROUPS = ("group", "conversation_id", "session_id", "thread_id", "prompt_id", "question_id", "chat_id")
@@ -50,10 +56,12 @@ def guess_mapping(found: Preview, project: Project | None) -> Mapping:
     known = {field.name.casefold(): field.shown for field in project.fields.all()} if project else {}
 
     def role(name: str) -> Role:
-        if not with_text or (labels and _differs_within_items(found, name, id_column)):
+        if not with_text or (labels and found.differs_within_items(name, id_column)):
             return "ignore"
         is_tag = TELLING.search(name) and max(map(len, found.columns[name])) < 60
-        telling = name in found.metadata or REASON.search(name) or FINAL.search(name) or is_tag
+        telling = (
+            name in found.metadata or REASON.search(name) or FINAL.search(name) or DERIVED.fullmatch(name) or is_tag
+        )
         return "shown" if known.get(name.casefold(), not telling) else "metadata"
 
     columns = {name: labels.get(name) or Column(role=role(name)) for name in names}
@@ -85,15 +93,18 @@ def guess_id(found: Preview) -> str:
 
 def _by_row(found: Preview, names: Sequence[str], project: Project | None) -> dict[str, Column]:
     """A column names the rater. The labels are in one column, or in one for each criterion."""
-    if not found.find(*NAMES["rater"]):
+    keys = {version.key.casefold() for version in current_criteria(project)} if project else set()
+    if not (rater := found.find(*NAMES["rater"]) or _sheet_as_rater(found, keys)):
         return {}
     columns = {name: Column(role=role) for role, usual in NAMES.items() if (name := found.find(*usual))}
+    columns[rater] = Column(role="rater")
+    if not found.find(*NAMES["rationale"]):
+        columns |= own_reasons(found, guess_id(found), keys)
     if found.find(*NAMES["criterion"]) and found.find(*NAMES["label"]):
         return columns
-    keys = {version.key.casefold() for version in current_criteria(project)} if project else set()
     others = [name for name in names if name not in columns or name.casefold() in keys]
     holders = [x for x in others if x.casefold() in keys] or [
-        x for x in others if _holds_labels(found, x, project) and _differs_within_items(found, x, guess_id(found))
+        x for x in others if _holds_labels(found, x, project) and found.differs_within_items(x, guess_id(found))
     ]
     if not holders and not found.find(*NAMES["label"]):
         holders = [name for name in others if _holds_labels(found, name, project)]
@@ -101,9 +112,31 @@ def _by_row(found: Preview, names: Sequence[str], project: Project | None) -> di
     return columns if any(column.role == "label" for column in columns.values()) else {}
 
 
+def _sheet_as_rater(found: Preview, keys: Iterable[str]) -> str:
+    """Raters' sheets have items in common, or name no rater in their header. Those of months have neither."""
+    sheet = found.find(SHEET)
+    is_rater = sheet and (found.differs_within_items(sheet, guess_id(found)) or found.find(*keys, *NAMES["label"]))
+    return sheet if is_rater else ""
+
+
+def own_reasons(found: Preview, id_column: str, taken: Iterable[str]) -> dict[str, Column]:
+    """With a row for each rater, notes that differ between an item's rows are no part of the item."""
+    others = found.columns.keys() - map(found.find, taken)
+    names = [x for x in found.columns if x in others and REASON.search(x) and found.differs_within_items(x, id_column)]
+    return {name: Column(role="rationale") for name in names[:1]}
+
+
+def explained(name: str) -> str:
+    """What a column of reasons is about: `ana` for `Ana’s notes`. Empty for any other column."""
+    words = list(REASON.finditer(name))
+    about = name[: words[-1].start()] + name[words[-1].end() :] if words else ""
+    return re.sub("['’]s$", "", about.strip(JOINERS))
+
+
 def _by_column(found: Preview, names: Sequence[str], project: Project | None) -> dict[str, Column]:
     """A column for each rater, or for each rater and criterion. Raters' columns share labels, or use the rubric's."""
-    used = {x: {meaning(cell) for cell in found.columns[x] if cell} for x in names if _holds_labels(found, x, project)}
+    possible = [x for x in names if x != SHEET and not DERIVED.fullmatch(x) and _holds_labels(found, x, project)]
+    used = {x: {meaning(cell) for cell in found.columns[x] if cell} for x in possible}
     shared = Counter(value for values in used.values() for value in values)
     criteria = current_criteria(project) if project else []
     shared.update(meaning(level.label) for version in criteria for level in version.levels)
@@ -115,9 +148,9 @@ def _by_column(found: Preview, names: Sequence[str], project: Project | None) ->
     for name in holders:
         criterion, rater = next(((key, rest) for key, rest in rests(name, keys) if rest), ("", name))
         columns[name] = Column(role=guess_kind(rater), rater=rater, criterion=criterion)
-    for name in (name for name in names if name not in columns and REASON.search(name)):
-        whose = next((x for x, _ in rests(name, holders)), None)
-        by = next((x for x, _ in rests(name, {column.rater for column in columns.values()})), None)
+    for name in (name for name in names if name not in columns and explained(name)):
+        whose = next((x for x, _ in rests(explained(name), holders)), None)
+        by = next((x for x, _ in rests(explained(name), {column.rater for column in columns.values()})), None)
         if whose or by:
             criterion = columns[whose].criterion if whose else ""
             columns[name] = Column(role="rationale", rater=columns[whose].rater if whose else by, criterion=criterion)
@@ -141,8 +174,3 @@ def _holds_labels(found: Preview, name: str, project: Project | None) -> bool:
     fitting = sum(any(find_level([level], cell) for level in levels) for cell in set(cells))
     numbers = all(isinstance(value, float) and abs(value) <= 100 for value in values)
     return 2 * fitting > len(set(cells)) or numbers or len(values) <= min(12, max(3, len(cells) // 2))
-
-
-def _differs_within_items(found: Preview, name: str, id_column: str) -> bool:
-    ids = found.columns.get(id_column, [])
-    return len(set(zip(ids, found.columns[name], strict=False))) > len(set(ids))

@@ -1,5 +1,6 @@
 """Checks the labels in a file's rows, and stages them."""
 
+import json
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ COLUMNS = {
     "state": "TEXT",
     "level": "INTEGER",
     "rationale": "TEXT",
+    "ruling": "TEXT",  # JSON, for an exported ruling
 }
 
 
@@ -57,12 +59,12 @@ class StagedLabels(StagedTable):
         labels_in, here = mapping.label_reader(), ""
 
         @lru_cache(maxsize=20_000)  # Most rows say what an earlier one did.
-        def meant(criterion: str, rater: str, label: str, kind: str, replicate: str, state: str, wide: bool) -> Any:
-            return self._meant(f"{source.name}, {here}", criterion, rater, label, kind, replicate, state, wide)
+        def meant(criterion: str, rater: str, label: str, kind: str, replicate: str, state: str, *how: bool) -> Any:
+            return self._meant(f"{source.name}, {here}", criterion, rater, label, kind, replicate, state, *how)
 
         def add(place: str, key: str, values: dict[str, Any]) -> None:
             nonlocal here
-            for criterion, rater, label, kind, why, replicate, state, column in labels_in(values):
+            for criterion, rater, label, kind, why, replicate, state, column, ruling in labels_in(values):
                 here, text = f"{place}, column {quoted(column)}" if column else place, as_text(label)
                 try:
                     stored, remark = meant(
@@ -73,6 +75,7 @@ class StagedLabels(StagedTable):
                         as_text(replicate),
                         as_text(state),
                         bool(column and kind and rater),
+                        bool(ruling),
                     )
                 except ValueError as error:
                     raise source.refusal(here, str(error)) from None
@@ -83,12 +86,21 @@ class StagedLabels(StagedTable):
                     why = why if isinstance(why, str) and not why.isspace() else as_text(why)
                     if len(why) > MAX_ROW_CHARACTERS:
                         raise source.refusal(here, f"a text is over the limit of {MAX_ROW_CHARACTERS:,} characters.")
-                    self.add(here, (key, *stored, why), characters=len(why))
+                    self.add(here, (key, *stored, why, ruling and json.dumps(ruling)), characters=len(why))
 
         return add
 
     def _meant(
-        self, place: str, criterion: str, name: str, label: str, kind: str, replicate: str, state: str, wide: bool
+        self,
+        place: str,
+        criterion: str,
+        name: str,
+        label: str,
+        kind: str,
+        replicate: str,
+        state: str,
+        wide: bool,
+        ruled: bool,
     ) -> tuple[tuple[int, int, int, str, int] | None, str]:
         """What to stage, if anything, and a remark to count."""
         if not name:
@@ -108,7 +120,11 @@ class StagedLabels(StagedTable):
                 return None, "Taken as never asked, because a judge's cell is empty"
             # A judge that was asked and gave nothing has failed. Dropping the row would flatter it.
             state, remark = FAILED, "Counted as failures, because a judge's label is empty"
-        if not state or (kind == "final" and state != SCORED):
+        if kind == "final" and ruled and not label:
+            state = SCORED  # with no level: there is no single answer
+        if kind == "final" and state not in ("", SCORED):
+            return None, "Not made rulings, because the final answer is no level"
+        if not state:
             return None, "" if wide else "Skipped, because a person's label is empty"
         rater = FINAL if kind == "final" else self._rater(name, kind, bool(stated), place)
         number = _replicate(replicate) if kind == "judge" else 1

@@ -1,5 +1,7 @@
 """Stores staged labels beside what the project already has. The caller holds the project's lock."""
 
+import json
+
 from django.db import connection
 from django.utils import timezone
 
@@ -47,8 +49,10 @@ def store_labels(project: Project, labels: StagedLabels, words: Words) -> list[s
     judges = sum(rater.kind == Rater.Kind.JUDGE for rater in labels.raters.values())
     who = f"{counted(len(labels.raters) - judges, 'human rater')} and {counted(judges, 'judge')}"
     seen = "with" if words.final_saw_judges else "with no"
+    exported = finals and stage.first("SELECT 1 FROM staged_labels WHERE ruling IS NOT NULL LIMIT 1")
+    made = "as they were exported" if exported and not words.final_saw_judges else f"made {seen} judges' labels in view"
     also = [
-        (f"Recorded as rulings, made {seen} judges' labels in view", finals, "final answer"),
+        (f"Recorded as rulings, {made}", finals, "final answer"),
         ("Created from the labels, with no text", created, "item"),
         ("Already there, and left unchanged", labels.count - added - finals, "label"),
         ("Replaced, with the earlier value kept", replaced, "label"),
@@ -138,12 +142,17 @@ def _drop_known(project: Project, labels: StagedLabels, *, replace: bool) -> int
 def _store_finals(project: Project, labels: StagedLabels, words: Words) -> int:
     added = 0
     for batch in labels.stage.batches(
-        "SELECT l.n, i.id, l.version, l.level, l.rationale FROM staged_labels l CROSS JOIN annotation_item i "
+        "SELECT l.n, i.id, l.version, l.level, l.rationale, l.ruling FROM staged_labels l CROSS JOIN annotation_item i "
         f"WHERE l.rater = {FINAL} AND {ITS_ITEM} ORDER BY l.n",
         project.pk,
         size=900,
     ):
-        given = [ImportedRuling(item, labels.criteria[version], level, why) for _, item, version, level, why in batch]
+        given = [
+            ImportedRuling(
+                item, labels.criteria[version], None if level == NO_LEVEL else level, why, **json.loads(more or "{}")
+            )
+            for _, item, version, level, why, more in batch
+        ]
         new, overruling = import_rulings(given, judge_in_view=words.final_saw_judges)
         if overruling and not words.replace:
             cause = "the project has ruled otherwise on this item. To overrule that, import with the option to replace."

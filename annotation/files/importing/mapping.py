@@ -39,9 +39,9 @@ class Reading(Plain):
     sheet: str = ""
     id: str = ""
 
-    def open(self, source: Source) -> Table:
+    def open(self, source: Source, *, sample: int = 0) -> Table:
         source.encoding = self.encoding
-        return open_table(source, separator=self.separator, sheet=self.sheet, id_column=self.id)
+        return open_table(source, separator=self.separator, sheet=self.sheet, id_column=self.id, sample=sample)
 
 
 class Mapping(Plain):
@@ -70,6 +70,11 @@ class Mapping(Plain):
             names = [name for name, column in self.named(role).items() if not (role == "rationale" and column.rater)]
             if len(names) > 1:
                 raise Refusal(f"{source_name}: both {quoted(names[0])} and {quoted(names[1])} would give the {role}.")
+        owners: dict[tuple[str, str], str] = {}
+        for name, x in self.named("rationale").items():
+            if (other := owners.setdefault((x.rater, x.criterion), name)) != name:
+                both = f"both {quoted(other)} and {quoted(name)} would give the reasons of {quoted(x.rater)}"
+                raise Refusal(f"{source_name}: {both}. Leave one out, or make it metadata.")
         if (holders := list(self.named("label"))) and not self.named("rater"):
             raise Refusal(f"{source_name}: no column says who gave the labels in {quoted(holders[0])}.")
         if not (self.with_items or self.with_labels):

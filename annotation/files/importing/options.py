@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from annotation.errors import Refusal, quoted
-from annotation.files.importing.guess import guess_mapping
+from annotation.files.importing.guess import explained, guess_id, guess_mapping, own_reasons
 from annotation.files.importing.mapping import ABOUT_A_LABEL, KINDS, Column, Kind, Mapping, Planned, Reading, Words
 from annotation.files.importing.preview import Preview, preview, rests
+from annotation.files.reading.grid import ID_NAMES, SHEET
 from annotation.files.rows import RESERVED
 from annotation.files.source import Source
 from annotation.models import Project
@@ -99,8 +100,9 @@ def _mapping(
         wanted = bool(options.metadata) or (found.from_tool and not found.items_are_known(project, id_column))
         with_text = alone and wanted and found.has_items
     else:
-        with_text = found.has_items and not (with_labels and set(found.columns) <= {id_column, *columns, "source"})
-    hidden = [*found.metadata, *options.listed("metadata")] * with_text
+        no_text = {id_column, *columns, "source", SHEET}
+        with_text = found.has_items and not (with_labels and set(found.columns) <= no_text)
+    hidden = [*(name for name in found.metadata if name not in columns), *options.listed("metadata")] * with_text
     columns |= {found.find(name) or name: Column(role="metadata") for name in hidden}
     columns |= {found.find(name) or name: Column(role="ignore") for name in options.listed("ignore")}
     group = found.find(options.group_by) or options.group_by * with_text
@@ -119,17 +121,23 @@ def _rater_columns(found: Preview, options: Options, keys: Sequence[str] | None,
     """The columns of the raters that the options name: alone, or joined to a criterion. With no rubric, to any."""
     columns = {}
     criteria = {key.casefold() for key in keys or ()}
+
+    def owner(name: str, rest: str) -> dict[str, str]:
+        criterion, rater = next((x for x in rests(name, keys or ()) if x[1] and not rest), (rest, name))
+        return {"rater": rater, "criterion": criterion}
+
     for column in (name for name in found.columns if name not in RESERVED):
+        about = list(rests(explained(column), options.kinds))
         for name, rest in rests(column, options.kinds):
-            if rest.casefold() in ("rationale", "reason", "explanation"):
-                columns[column] = Column(role="rationale", rater=name)
-            elif not rest or keys is None or rest.casefold() in criteria:
-                criterion, rater = next((x for x in rests(name, keys or ()) if x[1] and not rest), (rest, name))
-                columns[column] = Column(role=options.kinds[name], rater=rater, criterion=criterion)
+            if not rest or rest.casefold() in criteria or (keys is None and not about):
+                columns[column] = Column(role=options.kinds[name], **owner(name, rest))
                 used.add(name)
-            else:
-                continue
-            break
+                break
+        else:
+            for name, rest in about[:1]:
+                columns[column] = Column(
+                    role="rationale", **owner(name, rest * (keys is None or rest.casefold() in criteria))
+                )
     return columns
 
 
@@ -155,8 +163,12 @@ def _label_columns(
     holders = holders or [*filter(None, [found.find("label")])]
     by_criterion = holders if len(holders) > 1 else [] if holders else [*filter(None, map(found.find, keys))]
     if found.find(about["rater"]) and (holders or by_criterion):
+        if not (required or found.find(about["rationale"])):
+            taken = [*about.values(), *holders, *by_criterion]
+            if reasons := own_reasons(found, found.find(options.id) or guess_id(found), taken):
+                columns = {name: x for name, x in columns.items() if x.role != "rationale"} | reasons
         return columns | {x: Column(role="label", criterion=x * bool(by_criterion)) for x in by_criterion or holders}
-    hint = _hint(found, project)
+    hint = _hint(found, project, options, with_text=not required)
     if required or (hint and not (options.kinds or options.metadata or options.ignore)):
         missing = [name for name in ("rater", "label") if not found.find(name)]
         advice = hint or " Say which columns hold labels with --people and --judges, or with --column."
@@ -164,7 +176,7 @@ def _label_columns(
     return {}
 
 
-def _hint(found: Preview, project: Project | None) -> str:
+def _hint(found: Preview, project: Project | None, options: Options, *, with_text: bool) -> str:
     """The options that a guess would come to."""
     guessed = guess_mapping(found, project)
     flags = [
@@ -177,7 +189,13 @@ def _hint(found: Preview, project: Project | None) -> str:
         for name, column in guessed.named("label", *ABOUT_A_LABEL).items()
         if name != column.role
     ]
-    return f" If this guess at its labels is right, add: {' '.join(flags)}." if flags else ""
+    if not flags:
+        return ""
+    if not options.id and guessed.id not in ID_NAMES:
+        flags.insert(0, f"--id {shlex.quote(guessed.id)}")
+    if with_text and (hidden := [name for name in guessed.named("metadata") if name not in found.metadata]):
+        flags.append(f"--metadata {shlex.quote(','.join(hidden))}")
+    return f" If this guess at its labels is right, add: {' '.join(flags)}."
 
 
 def _pair(text: str, example: str) -> tuple[str, str]:

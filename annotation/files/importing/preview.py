@@ -5,6 +5,7 @@ from itertools import islice
 
 from annotation.errors import Refusal, quoted
 from annotation.files.importing.mapping import Plain, Reading
+from annotation.files.reading.grid import SHEET
 from annotation.files.rows import SAID, as_text
 from annotation.files.source import Source
 from annotation.items.queries import items_with_text
@@ -24,6 +25,7 @@ class Preview(Plain):
     has_items: bool = True
     has_labels: bool = False  # that a tool's reader finds, in no column
     metadata: tuple[str, ...] = ()
+    notices: list[str] = []
 
     def find(self, *names: str) -> str:
         """The first of these that is a column, as the file spells it."""
@@ -35,6 +37,10 @@ class Preview(Plain):
         has = ", ".join(quoted(name) for name in islice(self.columns, 30))
         return Refusal(f"{self.name}: the header has no column named {missing}. Its columns are: {has}.")
 
+    def differs_within_items(self, name: str, id_column: str) -> bool:
+        ids = self.columns.get(id_column, [])
+        return len(set(zip(ids, self.columns[name], strict=False))) > len(set(ids))
+
     def items_are_known(self, project: Project | None, id_column: str) -> bool:
         """Whether the project has the text of all these items already."""
         keys = set(self.columns.get(id_column, ()))
@@ -42,14 +48,16 @@ class Preview(Plain):
 
 
 def preview(source: Source, reading: Reading) -> Preview:
-    table = reading.open(source)
+    table = reading.open(source, sample=ROWS)
     rows = [
         {name: as_text(value)[:LONGEST_CELL] for name, value in values.items() if name != SAID}
         for _, values in islice(table.rows, ROWS)
     ]
     names = dict.fromkeys(name for row in rows for name in row)
     columns = {name: [row.get(name, "") for row in rows] for name in names}
-    found = Preview(name=source.name, format=table.format, reading=reading, columns=columns)
+    found = Preview(name=source.name, format=table.format, reading=reading, columns=columns, notices=source.notices)
+    if table.format == "Excel" and SHEET in columns:
+        found.metadata = (SHEET,)
     if tool := table.tool:
         found.from_tool, found.metadata = True, tool.metadata
         found.has_items, found.has_labels = tool.has_items, tool.has_labels

@@ -31,6 +31,7 @@ class Survey(Plain):
     raters: list[RaterFound]
     criteria: list[CriterionFound]
     columns: list[str]
+    notices: list[str] = []
 
 
 class _Tally:
@@ -75,4 +76,5 @@ def survey(files: Sequence[Planned], progress: Progress = lambda share: None) ->
             for name, counts in tally.values.items()
         ],
         columns=list(columns),
+        notices=[notice for source, _ in files for notice in source.notices],
     )

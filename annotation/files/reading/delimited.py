@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from annotation.files.cells import unguard
 from annotation.files.reading.grid import find_grid
-from annotation.files.rows import LABEL_COLUMNS, MAX_ROW_CHARACTERS, Row, check_decoded, clean_text
+from annotation.files.rows import LABEL_COLUMNS, MAX_ROW_CHARACTERS, RULING_COLUMNS, Row, check_decoded, clean_text
 from annotation.files.source import Source
 
 SEPARATORS = ",;\t|"
 SAMPLE_CHARACTERS = 100_000
 LONGEST_LINE = 4 * MAX_ROW_CHARACTERS
 # An export's text is read exactly. In other files, spaces around a cell and the kind of line break are accidents.
-OWN_HEADERS = ('"id","group","split"', ",".join([*LABEL_COLUMNS, "source"]))
+OWN_HEADERS = ('"id","group","split"', ",".join([*LABEL_COLUMNS, "source"]), ",".join(RULING_COLUMNS))
 
 csv.field_size_limit(MAX_ROW_CHARACTERS)
 

@@ -23,10 +23,10 @@ class Table:
     tool: Tool | None = None
 
 
-def open_table(source: Source, *, separator: str = "", sheet: str = "", id_column: str = "") -> Table:
+def open_table(source: Source, *, separator: str = "", sheet: str = "", id_column: str = "", sample: int = 0) -> Table:
     """The format is told by the content, whatever the file is called."""
     source.check_size(LIMIT_MB)
-    table = _plain_table(source, "\t" if separator in ("tab", r"\t") else separator, sheet, id_column)
+    table = _plain_table(source, "\t" if separator in ("tab", r"\t") else separator, sheet, id_column, sample)
     first = next(table.rows, None)
     if first is None:
         raise Refusal(f"{source.name}: the file has no rows.")
@@ -39,7 +39,7 @@ def open_table(source: Source, *, separator: str = "", sheet: str = "", id_colum
     return Table(table.format, rows, table.tool)
 
 
-def _plain_table(source: Source, separator: str, sheet: str, id_column: str) -> Table:
+def _plain_table(source: Source, separator: str, sheet: str, id_column: str, sample: int) -> Table:
     magic, suffix = source.binary().read(4), source.name.lower().rpartition(".")[2]
     if suffix == "eval":
         raise Refusal(f"{source.name}: convert this log with `inspect log convert --to json`, and import the JSON.")
@@ -51,7 +51,7 @@ def _plain_table(source: Source, separator: str, sheet: str, id_column: str) -> 
     if magic == b"PK\x03\x04":
         from annotation.files.reading.excel import excel_rows
 
-        return Table("Excel", excel_rows(source, sheet=sheet, id_column=id_column))
+        return Table("Excel", excel_rows(source, sheet=sheet, id_column=id_column, sample=sample))
     if magic == b"PAR1":
         from annotation.files.reading.parquet import parquet_rows
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from annotation.errors import quoted
+from annotation.errors import Refusal, quoted
 from annotation.files.rows import Row, Said
 from annotation.files.source import Source
 from annotation.files.tools.base import Read, Tool
@@ -20,8 +20,15 @@ def _read(source: Source, tasks: Iterator[Row]) -> Iterator[Read]:
         given = task.get("annotations") or task.get("completions") or []
         done = [x for x in given if not (x.get("was_cancelled") or x.get("skipped"))]
         done.sort(key=lambda annotation: annotation.get("updated_at") or annotation.get("created_at") or "")
+        if (unsigned := sum(x.get("completed_by") is None for x in done)) > 1:
+            cause = f"{unsigned} annotations have no `completed_by`, so they may be by one person or by several."
+            raise source.refusal(place, f"{cause} Fill it in with a number or a name for each person.")
+        if unsigned:
+            source.notice(f"{source.name} has annotations with no `completed_by`. All count as by “unknown user”.")
         # Where someone annotated a task twice, the later one stands.
         latest = {(_person(annotation), "human"): annotation for annotation in done}
+        if len(latest) < len(done):
+            source.notice(f"Where someone annotated a task of {source.name} twice, only the later one was read.")
         for prediction in task.get("predictions") or []:
             if isinstance(prediction, dict):
                 latest[prediction.get("model_version") or "prediction", "judge"] = prediction
@@ -56,4 +63,10 @@ def _answers(source: Source, annotation: Mapping[str, Any]) -> Iterator[tuple[st
             yield result["from_name"], value[key][0] if key == "choices" and len(value[key]) == 1 else value[key]
 
 
+def _refuse_flat(source: Source, rows: Iterator[Row]) -> Iterator[Read]:
+    cause = "Label Studio's CSV and JSON-MIN do not say which columns are labels"
+    raise Refusal(f"{source.name}: {cause}. Export the project as JSON, and import that.")
+
+
+FLAT = Tool("Label Studio CSV", lambda row: row.keys() >= {"annotation_id", "annotator", "lead_time"}, _refuse_flat)
 TOOL = Tool("Label Studio JSON", _recognises, _read)

@@ -28,7 +28,7 @@ State = Upload.State
 
 
 class ReadingForm(Form):
-    sheet = forms.CharField(required=False, help_text="Of a workbook. Otherwise all that have the main one’s columns.")
+    sheet = forms.CharField(required=False, help_text="One, or several with commas. Otherwise all that form one table.")
     id = forms.CharField(label="Column that names the item", required=False, help_text="This finds the header.")
     separator = forms.CharField(required=False, strip=False, max_length=3, help_text="One character, or tab.")
     encoding = forms.CharField(required=False, help_text="If not UTF-8, UTF-16 or Windows-1252, such as shift_jis.")
@@ -136,4 +136,4 @@ def _words(request: SignedIn, upload: Upload, details: Details) -> HttpResponse:
             new = {"slug": slugify(name) or name, "expertise": form.cleaned_data.get("expertise", "")}
             actions.confirm_words(upload=upload, words=words, criteria=criteria, actor=request.user, **new)
             return redirect(_url(upload))
-    return _show(request, "words", project, upload=upload, form=form)
+    return _show(request, "words", project, upload=upload, form=form, survey=details.survey)

@@ -75,6 +75,13 @@ class WordsForm(Form):
         """Whether a criterion was given another use, which brings questions that have not been seen yet."""
         return any(self.data.get(f"shown-{c}") != card.use for c, card in enumerate(self.cards))
 
+    def clean(self) -> None:
+        """Only categories can do without a place."""
+        for c, card in enumerate(self.cards):
+            if self.cleaned_data.get(f"scale-{c}") in ("ordinal", "interval"):
+                for value in (x for x in card.values if self.cleaned_data.get(x.ask) == ""):
+                    self.add_error(value.ask, "Give it a place.")
+
     def rater_rows(self) -> list[tuple[Any, forms.BoundField]]:
         return [(rater, self[f"kind-{r}"]) for r, rater in enumerate(self.raters)]
 
@@ -109,7 +116,8 @@ class WordsForm(Form):
         """Labels that were given the same place are one level, which the first of them names."""
         if new.scale == "text":
             return new, {}
-        at = defaultdict(list)
+        at, last = defaultdict(list), len(card.values)
+        places = {text: place or str(last + n) for n, (text, place) in enumerate(places.items(), 1)}
         for index, value in enumerate(card.values, 1):
             at[places.get(value.text, str(index))].append(value)
         levels = [at[place] for place in sorted(filter(str.isdecimal, at), key=int)]
@@ -175,12 +183,15 @@ class WordsForm(Form):
             return
         labels = proposal.counts | proposal.unsure
         places = [(str(place), f"Level {place}{' (lowest)' * (place == 1)}") for place in range(1, len(labels) + 1)]
+        are_numbers = all(isinstance(meaning(text), float) for text in proposal.counts)
         for v, (text, count) in enumerate(labels.items()):
             sure = text in proposal.counts
-            choices = [*[("", "Choose…")] * (not sure), *places, *NO_LEVEL]
-            initial = str(v + 1) if sure else MISSING if meaning(text) in LIKE_A_GAP[2:] else ""
+            placed = sure and are_numbers
+            choices = [*[("", "Choose…")] * (not placed), *places, *NO_LEVEL]
+            initial = str(v + 1) if placed else MISSING if meaning(text) in LIKE_A_GAP[2:] else ""
             passes = forms.BooleanField(required=False, initial=text in proposal.passing)
             passes.widget.attrs["aria-label"] = f"{text} passes"
             self.fields[f"passes-{c}-{v}"] = passes
             ask = self._choice(f"place-{c}-{v}", f"The place of {text}", choices, initial)
+            self.fields[ask].required = placed or not sure
             card.values.append(Value(text, count, ask=ask, passes=f"passes-{c}-{v}"))
