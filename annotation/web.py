@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from typing import Any, cast
 from urllib.parse import urlsplit
 
@@ -70,3 +71,13 @@ def full_url(request: HttpRequest, path: str) -> str:
 def sign_in(request: HttpRequest, user: Any) -> None:
     """For someone who has shown who they are by other means than their password."""
     login(request, user, "django.contrib.auth.backends.ModelBackend")
+
+
+def is_sent_again(request: HttpRequest) -> bool:
+    """Whether this is a reload of a form that has `_once.html`. Its answer holds secrets, so it cannot redirect."""
+    if not (mark := request.POST.get("once")):
+        return False
+    mark, seen = sha256(mark.encode()).hexdigest()[:16], request.session.get("sent", [])
+    if mark not in seen:
+        request.session["sent"] = [*seen[-19:], mark]
+    return mark in seen

@@ -71,12 +71,13 @@ def user() -> None:
 @click.option("--project", "slug", metavar="PROJECT", required=True)
 @click.option("--role", type=click.Choice(["lead", "annotator", "viewer"]), required=True)
 @click.option("--password-stdin", is_flag=True, help="Without it, a new account gets a link that sets its password.")
-@click.option("--email", default="", metavar="ADDRESS", help="For a new account: where to send a password link.")
+@click.option("--email", default="", metavar="ADDRESS", help="For a new account. Its password links are mailed there.")
 def add(name: str, slug: str, role: str, password_stdin: bool, email: str) -> None:
     """Give someone a role in a project, creating their account if it is new."""
     project = open_project(slug)
     from annotation.models import User
     from annotation.people.actions import create_account, set_role
+    from annotation.people.mail import WELCOME, mail_link
 
     password = sys.stdin.readline().rstrip("\r\n") if password_stdin else None
     with transaction.atomic():
@@ -86,8 +87,15 @@ def add(name: str, slug: str, role: str, password_stdin: bool, email: str) -> No
         account = existing or create_account(name=name, password=password, email=email)
         set_role(project=project, user=account, role=role, actor=None)
     say(f"{account} has the role {role} in {slug}.")
+    if existing and email and email != existing.email:
+        say(f"{account} already had an account, so --email was not used. They set their address on their account page.")
     if not existing and password is None:
-        _print_password_link(account)
+        link = _print_password_link(account)
+        if email and not settings.EMAIL_HOST:
+            say("It was not mailed, since ANCHORLINE_SMTP_HOST is not set.")
+        elif email:
+            sent = mail_link(account, link, WELCOME, actor=None)
+            say(f"It {'was also' if sent else 'could not be'} mailed to {email}.")
 
 
 @user.command()
@@ -112,9 +120,10 @@ def remove(name: str, slug: str) -> None:
     say(f"Removed {account} from {slug}. Their labels stay.")
 
 
-def _print_password_link(account: "User") -> None:
+def _print_password_link(account: "User") -> str:
     from annotation.people.actions import password_link
 
     link = (settings.PUBLIC_URL or last_address(settings.HOME)) + password_link(account)
     say(f"Send {account} this link, which sets their password and works once:")
     click.echo(link)
+    return link

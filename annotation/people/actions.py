@@ -58,7 +58,8 @@ def use_link(
         admin = link.purpose == Link.Purpose.FIRST_ADMIN
         user = create_account(name=username, password=password, email=email, admin=admin)
         log(None, user, "account", f"Created the {'first administrator' if admin else 'account'} {user}.")
-    elif link.purpose == Link.Purpose.PASSWORD and password:
+    elif link.purpose == Link.Purpose.PASSWORD:
+        drop_other_ways_in(user=user, actor=user)
         set_password(user=user, password=password)
     if identity:
         set_identity(user=user, identity=identity)
@@ -84,18 +85,24 @@ def password_link(user: User, *, actor: User | None = None) -> str:
 
 
 @transaction.atomic
-def set_password(*, user: User, password: str) -> None:
+def set_password(*, user: User, password: str | None) -> None:
     Link.objects.filter(user=user).delete()
     user.set_password(password)
     user.save(update_fields=["password"])
-    log(None, user, "account", f"Set the password of {user}.")
+    log(None, user, "account", f"{'Set' if password else 'Removed'} the password of {user}.")
+
+
+def drop_other_ways_in(*, user: User, actor: User | None) -> None:
+    """Whoever had the account for a while may have left themselves a token, or connected their own sign-in."""
+    if tokens := user.tokens.all().delete()[0]:
+        log(None, actor, "token", f"Revoked {counted(tokens, 'token')} of {user}.")
+    _drop_identity(user, actor)
 
 
 @transaction.atomic
 def set_address(*, user: User, email: str, password: str) -> None:
     """It asks for the password, since whoever has the address can choose a new one."""
-    if not user.check_password(password):
-        raise Refusal("That is not your password.")
+    require_password(user, password)
     Link.objects.filter(user=user).delete()
     User.objects.filter(pk=user.pk).update(email=email)
     log(None, user, "account", f"Changed the e-mail address of {user}.")
@@ -107,6 +114,24 @@ def set_identity(*, user: User, identity: str) -> None:
         raise Refusal("That sign-in already belongs to another account.")
     User.objects.filter(pk=user.pk).update(identity=identity)
     log(None, user, "account", f"Connected {user} to single sign-on.")
+
+
+@transaction.atomic
+def disconnect_identity(*, user: User, password: str) -> None:
+    require_password(user, password)
+    _drop_identity(user, user)
+    user.set_password(password)  # A new hash ends the other sign-ins, which that identity may have made.
+    user.save(update_fields=["password"])
+
+
+def require_password(user: User, password: str) -> None:
+    if not user.check_password(password):
+        raise Refusal("That is not your password.")
+
+
+def _drop_identity(user: User, actor: User | None) -> None:
+    if User.objects.filter(pk=user.pk, identity__isnull=False).update(identity=None):
+        log(None, actor, "account", f"Disconnected {user} from single sign-on.")
 
 
 @transaction.atomic

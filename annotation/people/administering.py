@@ -6,13 +6,14 @@ from django.db import transaction
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 
 from annotation.errors import Refusal
-from annotation.models import Link, User
-from annotation.people.actions import password_link, set_role
+from annotation.models import Link, Role, User
+from annotation.people.actions import drop_other_ways_in, password_link, set_role
 from annotation.projects.access import SignedIn, admin_page
 from annotation.projects.writing import log
-from annotation.web import full_url, refusals_as_messages, whole_number
+from annotation.web import full_url, is_sent_again, refusals_as_messages, whole_number
 
 
 @transaction.atomic
@@ -21,7 +22,7 @@ def set_open(*, user: User, is_open: bool, actor: User | None) -> None:
     if not is_open:
         set_admin(user=user, is_admin=False, actor=actor)
         Link.objects.filter(user=user).delete()
-        user.tokens.all().delete()
+        drop_other_ways_in(user=user, actor=actor)
         for membership in user.memberships.select_related("project").order_by("project"):
             set_role(project=membership.project, user=user, role=None, actor=actor)
         user.set_unusable_password()  # This also ends its sessions for good, should it be opened again.
@@ -46,16 +47,27 @@ def accounts(request: SignedIn) -> HttpResponse:
     if request.method == "POST":
         user, do = get_object_or_404(User, pk=whole_number(request.POST.get("user"))), request.POST.get("do")
         with refusals_as_messages(request):
-            if do == "link":
+            if do == "link" and is_sent_again(request):
+                messages.info(request, f"No new link was made for {user}. The one from before is shown only once.")
+            elif do == "link":
                 link = full_url(request, password_link(user, actor=request.user))
             elif do in ("close", "reopen"):
                 set_open(user=user, is_open=do == "reopen", actor=request.user)
-                said = "Closed {}. Their labels stay." if do == "close" else "Reopened {}. Send them a password link."
-                messages.success(request, said.format(user))
+                reopened = f"Reopened {user}, with no roles. Send them a password link, and invite them again."
+                messages.success(request, f"Closed {user}. Their labels stay." if do == "close" else reopened)
             elif do in ("promote", "demote"):
                 set_admin(user=user, is_admin=do == "promote", actor=request.user)
         if not link:
             return redirect(request.get_full_path())
     everyone = User.objects.annotate(projects=Count("memberships")).order_by("-is_active", "username")
     page = Paginator(everyone, 100).get_page(request.GET.get("page"))
-    return render(request, "site/accounts.html", {"page": page, "link": link, "link_for": user})
+    closing = User.objects.filter(pk=whole_number(request.GET.get("close")), is_active=True).first()
+    context = {"page": page, "link": link, "link_for": user, "closing": closing}
+    return render(request, "site/accounts.html", context | (_lost_by_closing(closing) if closing else {}))
+
+
+def _lost_by_closing(user: User) -> dict[str, object]:
+    roles = user.memberships.select_related("project").order_by("project")
+    links = Link.objects.filter(expires_at__gt=timezone.now()).exclude(user=user)
+    led = roles.filter(role=Role.LEAD).values("project")
+    return {"roles": roles, "unused": (links if user.is_superuser else links.filter(project__in=led)).count()}

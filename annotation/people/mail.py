@@ -27,6 +27,13 @@ Someone asked for a new password for your Anchorline account, {user}. Choose one
 
 The link works once, for an hour. If it was not you who asked, there is nothing to do.
 """
+WELCOME = """\
+You have an Anchorline account, {user}. Choose its password here:
+
+{url}
+
+The link works once, for 7 days.
+"""
 
 
 class ResetForm(Form):
@@ -48,16 +55,23 @@ def reset_page(request: HttpRequest) -> HttpResponse:
 
 
 def send_password_link(user_id: int, lease: Lease) -> bool:
-    """An account without a password gets none: it belongs to the identity provider, which may have shut it out."""
+    """An account with single sign-on alone gets none: it belongs to the provider, which may have shut it out."""
     user = User.objects.get(pk=user_id)
     lately = Event.objects.filter(project=None, kind="mail", actor=user, created_at__gt=timezone.now() - AT_MOST_EVERY)
-    if user.is_active and user.email and user.has_usable_password() and not lately.exists():
+    is_ours = user.has_usable_password() or not user.identity
+    if user.is_active and user.email and is_ours and not lately.exists():
         url = settings.PUBLIC_URL + create_link(Link.Purpose.PASSWORD, user=user, life=LINK_LIFE)
-        try:
-            send_mail("Your Anchorline password", LETTER.format(user=user, url=url), None, [user.email])
-        except OSError as error:
-            logging.getLogger(__name__).error("Could not send %s a password link: %s", user, error)
-            log(None, user, "mail", f"A password link for {user} could not be sent: {error}")
-        else:
-            log(None, user, "mail", f"A password link was sent to the address of {user}.")
+        mail_link(user, url, LETTER, actor=user)
+    return True
+
+
+def mail_link(user: User, url: str, letter: str, *, actor: User | None) -> bool:
+    """Whether the mail server took it."""
+    try:
+        send_mail("Your Anchorline password", letter.format(user=user, url=url), None, [user.email])
+    except OSError as error:
+        logging.getLogger(__name__).error("Could not send %s a password link: %s", user, error)
+        log(None, actor, "mail", f"A password link for {user} could not be sent: {error}")
+        return False
+    log(None, actor, "mail", f"A password link was sent to the address of {user}.")
     return True

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from annotation.models import Role
 from annotation.people import actions
 from annotation.projects.access import LEADS, ProjectRequest, project_page
-from annotation.web import Form, full_url, refusals_as_messages
+from annotation.web import Form, full_url, is_sent_again, refusals_as_messages
 
 
 class InviteForm(Form):
@@ -20,6 +20,9 @@ class InviteForm(Form):
 def team(request: ProjectRequest) -> HttpResponse:
     project, form, links = request.project, InviteForm.of(request), []
     if form.is_valid():
+        if is_sent_again(request):
+            messages.info(request, "No more links were made. Those from before still work, and are shown only once.")
+            return redirect("team", project.slug)
         links = [
             full_url(request, path) for path in actions.invite(project=project, actor=request.user, **form.cleaned_data)
         ]

@@ -8,12 +8,15 @@ from datetime import timedelta
 import pytest
 from aiosmtpd.controller import Controller
 from axes.models import AccessAttempt
+from click.testing import CliRunner
 from django.db.models import F
 from django.test import Client
 
+from anchorline.cli import main
 from annotation.jobs.queue import work_on
 from annotation.models import Event, Job, Link, User
-from annotation.people.actions import create_account, password_link
+from annotation.people.actions import create_account, invite, password_link
+from annotation.tokens.actions import create_token, owner_of
 from tests.support.making import load, start_round, stored
 from tests.support.samples import answer_form, items_file
 from tests.support.servers import free_port
@@ -96,6 +99,7 @@ def test_a_link_by_mail_sets_the_password_once_and_ends_other_sign_ins(ann, inbo
 def test_asking_for_a_link_tells_nothing_of_the_account_and_cannot_flood_an_inbox(ann, inbox):
     User.objects.create(username="closed", email="closed@example.org", password=ann.password, is_active=False)
     create_account(name="from-provider", password=None, email="from-provider@example.org")
+    User.objects.filter(username="from-provider").update(identity="issuer 1")
     assert len({ask_for_link(who) for who in ["ann", "ann", "nobody", "closed", "from-provider"]}) == 1
     assert [letter["To"] for letter in inbox] == [ann.email]
 
@@ -162,3 +166,54 @@ def test_an_administrator_cannot_demote_themselves_and_a_demoted_one_keeps_no_li
     admin.do("demote", ann)
     link = re.search(r'value="http://testserver([^"]+)"', page)[1]
     assert (client.get("/site/accounts/").status_code, client.get(link).status_code) == (403, 410)
+
+
+@pytest.mark.parametrize("way", ["reset", "closed"])
+def test_a_reset_or_closing_ends_tokens_and_single_sign_on(way, ann, admin):
+    token = create_token(user=ann, name="notebook", actor=ann)
+    User.objects.filter(pk=ann.pk).update(identity="issuer 1")
+    if way == "reset":
+        Client().post(password_link(ann), {"password": NEW})
+    else:
+        admin.do("close", ann)
+        admin.do("reopen", ann)
+    assert (owner_of(token), User.objects.get(pk=ann.pk).identity) == (None, None)
+
+
+def test_a_new_account_is_mailed_its_link_and_can_ask_for_another(project, inbox, monkeypatch):
+    monkeypatch.setattr("anchorline.cli.common.open_database", lambda: None)
+    command = "user add bo --project desk --role viewer --email bo@example.org"
+    link = CliRunner().invoke(main, command, catch_exceptions=False).stdout.strip()
+    ask_for_link("bo")
+    assert [(x["To"], link in x.get_content()) for x in inbox] == [("bo@example.org", True), ("bo@example.org", False)]
+
+
+def test_closing_first_says_what_will_be_lost(project, lead, admin):
+    invite(project=project, role="viewer", count=2, actor=lead.user)
+    asking = f"?page=1&amp;close={lead.user.pk}"
+    page = admin.get("/site/accounts/").text
+    assert (asking in page, 'value="close"' in page) == (True, False)
+    page = admin.get("/site/accounts/", {"close": lead.user.pk}).text
+    assert (f"none back: lead in {project.title}." in page, "2 unused invitations" in page) == (True, True)
+    assert User.objects.get(pk=lead.user.pk).is_active
+
+
+@pytest.mark.parametrize("path", ["/site/accounts/", "/p/desk/team/"])
+def test_reloading_a_page_of_links_makes_no_more_and_voids_none(path, project, ann, admin):
+    def form_on(page):
+        once = re.search(r'name="once" value="(\w+)"', page)[1]
+        return {"once": once, "do": "link", "user": ann.pk, "role": "viewer", "count": 1}
+
+    form = form_on(admin.get(path).text)
+    page, made = admin.post(path, form).text, Link.objects.get()
+    assert "shown only once" in admin.post(path, form, follow=True).text
+    assert Link.objects.get() == made
+    admin.post(path, form_on(page))
+    assert Link.objects.latest("pk") != made
+
+
+def test_a_failed_sign_in_is_logged_with_its_account_and_address_but_no_stray_password(ann, caplog):
+    sign_in("wrong", REMOTE_ADDR="192.0.2.7")
+    sign_in("ann", name=OLD)
+    assert "“ann” from 192.0.2.7" in caplog.text
+    assert ("an unknown name from 127.0.0.1" in caplog.text, OLD in caplog.text) == (True, False)

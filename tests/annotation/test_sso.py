@@ -6,7 +6,7 @@ import pytest
 from django.test import Client
 
 from annotation.models import User
-from annotation.people.actions import invite
+from annotation.people.actions import invite, password_link
 from tests.support.identity_provider import CLIENT_ID, CLIENT_SECRET, IdentityProvider, new_key
 from tests.support.servers import free_port
 
@@ -58,11 +58,27 @@ def test_the_same_name_and_address_at_the_provider_open_no_account(lead, client,
 
 
 def test_an_account_is_connected_only_once_its_owner_confirms(lead, client, way_back):
+    lead.user.set_password("a long enough phrase")
+    lead.user.save()
+    lead.force_login(lead.user)
     assert "Connect the two" in lead.get(way_back(lead, "/accounts/"), follow=True).text
+    assert "not your password" in lead.post("/accounts/", {"connect": "", "password": "x"}, follow=True).text
     assert User.objects.get().identity is None
-    lead.post("/accounts/", {"connect": ""})
+    lead.post("/accounts/", {"connect": "", "password": "a long enough phrase"})
     client.get(way_back(client))
     assert signed_in_as(client) == "lead"
+    assert "not your password" in lead.post("/accounts/", {"disconnect": "", "password": "x"}, follow=True).text
+    lead.post("/accounts/", {"disconnect": "", "password": "a long enough phrase"})
+    assert (lead.get("/").status_code, client.get("/").status_code, User.objects.get().identity) == (200, 302, None)
+
+
+def test_a_password_link_can_put_another_identity_in_place_of_every_earlier_way_in(zoe, client, way_back):
+    zoe.set_password("a long enough phrase")
+    zoe.save()
+    client.get(way_back(client, link := password_link(zoe), sub="2"))
+    client.post(link)
+    zoe.refresh_from_db()
+    assert (zoe.identity[-2:], zoe.has_usable_password(), client.get("/").status_code) == (" 2", False, 200)
 
 
 def test_an_answer_works_once_and_only_in_the_browser_that_asked(zoe, client, way_back):
