@@ -13,6 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from anchorline.home import private_file
+from anchorline.presence import be_present
 from annotation.errors import Refusal
 
 MIGRATION_LOCK = 0x616E63686F72
@@ -25,6 +26,11 @@ def setup_django() -> None:
 
 def open_database() -> None:
     setup_django()
+    be_present()
+    bring_up_to_date()
+
+
+def bring_up_to_date() -> None:
     with one_process_at_a_time():
         executor = MigrationExecutor(connection)
         applied = executor.loader.applied_migrations

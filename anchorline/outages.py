@@ -25,6 +25,7 @@ FULL = Outage(507, "The disk is full", "This was not saved, and all that was sav
 FAILING = Outage(507, "The disk could not be read or written", "Check that it has space, and try again.")
 BUSY = Outage(503, "The database is busy with a long write", "This was not saved. Try again in a minute.")
 AWAY = Outage(503, "The database cannot be reached", "Work goes on by itself once it is back.")
+DAMAGED = Outage(500, "The database file is damaged", "Bring back a backup with `anchorline restore FILE --replace`.")
 
 
 def outage_behind(error: BaseException | None) -> Outage | None:
@@ -39,6 +40,8 @@ def outage_behind(error: BaseException | None) -> Outage | None:
         return FULL
     if code.startswith("SQLITE_IOERR"):
         return FAILING
+    if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+        return DAMAGED
     if code.startswith("SQLITE_BUSY"):
         return BUSY
     # A failed connection has no SQLSTATE. 08 is a broken one, 57P a shutdown, and 53300 too many.

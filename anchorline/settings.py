@@ -1,6 +1,7 @@
 """Django settings. `docs/running.md` lists the environment variables that they read."""
 
 import os
+import re
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,19 @@ def _choice(name: str, *allowed: str) -> str:
     return value
 
 
+def _address(name: str, schemes: tuple[str, ...], path: str, example: str) -> str:
+    """`path` is a pattern. The message leaves the value out, since it can hold a password."""
+    value = os.environ.get(name, "")
+    try:
+        parts = urlsplit(value)
+        is_sound = parts.scheme in schemes and parts.hostname and parts.port != 0 and re.fullmatch(path, parts.path)
+    except ValueError:
+        is_sound = False
+    if value and not (is_sound and value.startswith(schemes)):
+        raise ImproperlyConfigured(f"{name} must look like {example}.")
+    return value
+
+
 DATABASES: dict[str, Any]
 if os.environ.get("DATABASE_URL"):
     try:
@@ -35,7 +49,9 @@ if os.environ.get("DATABASE_URL"):
     # A worker's could otherwise keep its project locked.
     probes = {"keepalives_idle": 10, "keepalives_interval": 3, "keepalives_count": 3}
     patience = probes | {"connect_timeout": 5, "options": " ".join(f"-c tcp_{x}={probes[x]}" for x in probes)}
-    DATABASES["default"]["OPTIONS"] = patience | DATABASES["default"].get("OPTIONS", {})
+    DATABASES["default"]["OPTIONS"] = (
+        patience | {"application_name": "anchorline"} | DATABASES["default"].get("OPTIONS", {})
+    )
     SECRET_KEY = os.environ.get("ANCHORLINE_SECRET_KEY", "")
     if "postgresql" not in DATABASES["default"]["ENGINE"]:
         raise ImproperlyConfigured("DATABASE_URL must name a PostgreSQL database. Unset it to use SQLite.")
@@ -43,6 +59,8 @@ if os.environ.get("DATABASE_URL"):
         raise ImproperlyConfigured("With DATABASE_URL, set ANCHORLINE_SECRET_KEY to 32 or more random characters.")
 else:
     SECRET_KEY = os.environ.get("ANCHORLINE_SECRET_KEY") or stored_secret_key(HOME)
+    if os.environ.get("ANCHORLINE_SECRET_KEY") and len(SECRET_KEY) < 32:
+        raise ImproperlyConfigured("ANCHORLINE_SECRET_KEY needs 32 or more random characters. Unset, one is generated.")
     DATABASES = {
         "default": {
             "ENGINE": "django.db.backends.sqlite3",
@@ -57,9 +75,7 @@ else:
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-REDIS_URL = os.environ.get("REDIS_URL", "")
-if REDIS_URL and not REDIS_URL.startswith(("redis://", "rediss://")):
-    raise ImproperlyConfigured("REDIS_URL must look like redis://host:6379/0.")
+REDIS_URL = _address("REDIS_URL", ("redis", "rediss"), "(/[0-9]*)?", "redis://host:6379/0")
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS = (
     {"socket_timeout": 10, "socket_connect_timeout": 5} if REDIS_URL else {"polling_interval": 0.05}
@@ -73,12 +89,11 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 
-PUBLIC_URL = os.environ.get("ANCHORLINE_URL", "").rstrip("/")
+WEB = ("http", "https")
+PUBLIC_URL = _address("ANCHORLINE_URL", WEB, "/*", "https://anchorline.example.org, with no path").rstrip("/")
 NETWORK_URL = os.environ.get("ANCHORLINE_NETWORK_URL", "")  # `serve` sets it when it listens on every interface
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *os.environ.get("ANCHORLINE_HOSTS", "").replace(",", " ").split()]
 if PUBLIC_URL:
-    if not PUBLIC_URL.startswith(("http://", "https://")) or urlsplit(PUBLIC_URL).path:
-        raise ImproperlyConfigured("ANCHORLINE_URL must look like https://anchorline.example.org, with no path.")
     ALLOWED_HOSTS.append(str(urlsplit(PUBLIC_URL).hostname))
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 # Cookies ignore ports, so a demo would otherwise sign its visitor out of their own server.
@@ -101,7 +116,7 @@ EMAIL_HOST_USER = os.environ.get("ANCHORLINE_SMTP_USER", "")
 EMAIL_HOST_PASSWORD = os.environ.get("ANCHORLINE_SMTP_PASSWORD", "")
 DEFAULT_FROM_EMAIL = os.environ.get("ANCHORLINE_MAIL_FROM") or f"anchorline@{urlsplit(PUBLIC_URL).hostname}"
 
-OIDC_ISSUER = os.environ.get("ANCHORLINE_OIDC_ISSUER", "")
+OIDC_ISSUER = _address("ANCHORLINE_OIDC_ISSUER", WEB, ".*", "https://id.example.org")
 OIDC_CLIENT_ID = os.environ.get("ANCHORLINE_OIDC_CLIENT_ID", "")
 OIDC_CLIENT_SECRET = os.environ.get("ANCHORLINE_OIDC_CLIENT_SECRET", "")
 if OIDC_ISSUER and not (OIDC_CLIENT_ID and OIDC_CLIENT_SECRET):
@@ -176,6 +191,7 @@ AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME, AXES_LOCKOUT_TEMPLATE = 10, timedelta(minutes=10), "people/locked.html"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = AXES_ENABLE_RETRY_AFTER_HEADER = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_CLIENT_STR_CALLABLE = "annotation.people.account.who_tried"
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "home"
 

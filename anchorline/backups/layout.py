@@ -19,6 +19,7 @@ class Manifest(BaseModel):
     kind: Literal["anchorline-backup"]
     version: str
     made_at: str
+    installation: str = ""  # when its database was created, which tells it from any other
     migrations: list[tuple[str, str]]
     tables: dict[str, Table]
 

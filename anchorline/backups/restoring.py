@@ -1,28 +1,29 @@
 """Put a backup in place of what the database holds."""
 
 import json
-import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from django.core.exceptions import ValidationError
 from django.core.management.color import no_style
-from django.db import DataError, IntegrityError, connection, transaction
+from django.db import DatabaseError, DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 
 from anchorline.backups.layout import MANIFEST, Manifest, models_after, rows_at_once, rows_file, stored_fields
-from anchorline.backups.writing import keep_a_copy
+from anchorline.backups.writing import keep_a_copy, place_to_keep
 from anchorline.database import migrate, one_process_at_a_time, refuse_newer
+from anchorline.outages import DAMAGED, outage_behind
 from annotation.bulk import analyse, chunks, fill_table
-from annotation.errors import Refusal
+from annotation.errors import Refusal, counted
+from annotation.files.archives import UNREADABLE
 from annotation.models import Project, User
-from judges.models import Connection
+from judges.models import Connection, Run
+from judges.runs.actions import stop_runs
 
-UNREADABLE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, NotImplementedError, RuntimeError)
 # The kinds of field that the database takes just as JSON holds them.
 AS_THEY_ARE = ("CharField", "TextField", "BooleanField", "IntegerField", "AutoField")
 
@@ -33,7 +34,7 @@ def restore_backup(path: Path, *, replace: bool, say: Callable[[str], None]) -> 
     manifest = _checked(path, loader)
     models = models_after(manifest.migrations, loader)
     with one_process_at_a_time(), ZipFile(path) as archive:
-        if any(model.objects.exists() for model in (Project, User, Connection)):
+        if not is_empty():
             if not replace:
                 raise Refusal(
                     "This installation is not empty. Restore into a new one, or add --replace to put the backup in "
@@ -44,7 +45,41 @@ def restore_backup(path: Path, *, replace: bool, say: Callable[[str], None]) -> 
             _go_back_to(manifest.migrations, loader)
         _load(archive, manifest, models)
         migrate()
+        # They would go on without their keys or, with a key from the environment, spend money in a mere drill.
+        if stopped := stop_runs(Run.objects.all(), why="The installation was restored while this was under way."):
+            say(f"Stopped {counted(stopped, 'judge run')} that the backup caught under way. A lead can resume each.")
     return manifest
+
+
+def is_empty() -> bool:
+    return not any(model.objects.exists() for model in (Project, User, Connection))
+
+
+def make_way_if_damaged(path: Path, *, replace: bool, say: Callable[[str], None]) -> None:
+    """A damaged SQLite file can be neither backed up nor written to. It is moved aside, if the backup is sound."""
+    if connection.vendor != "sqlite" or not _is_damaged():
+        return
+    if not replace:
+        raise Refusal(str(DAMAGED))
+    _checked(path, MigrationLoader(None))
+    connection.close()
+    database, folder = Path(connection.settings_dict["NAME"]), place_to_keep("damaged")
+    folder.mkdir()
+    for file in sorted(database.parent.glob(f"{database.name}*"), reverse=True):  # Its write-ahead log goes first.
+        file.rename(folder / file.name)
+    say(f"The database file was damaged. It is now in {folder}.")
+
+
+def _is_damaged() -> bool:
+    if not Path(connection.settings_dict["NAME"]).exists():
+        return False
+    try:
+        with connection.cursor() as cursor:
+            return bool(cursor.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",))
+    except DatabaseError as error:
+        if outage_behind(error) != DAMAGED:
+            raise
+        return True
 
 
 def _checked(path: Path, loader: MigrationLoader) -> Manifest:

@@ -2,23 +2,27 @@
 
 import json
 import os
+import signal
+import sys
 import tempfile
 from base64 import b64encode
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
-from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.conf import settings
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Field, Model, Value
 from django.utils import timezone
 
 from anchorline.backups.layout import MANIFEST, Manifest, Table, models_after, rows_at_once, rows_file, stored_fields
 from annotation.bulk import chunks, snapshot
 from annotation.errors import Refusal
+from annotation.files.archives import UNREADABLE
 
 # Their rows would let someone in, bring a spent link back to life, or describe processes that are gone.
 LEFT_EMPTY = ("django_session", "annotation_link", "annotation_token", "annotation_heartbeat", "axes_")
@@ -26,10 +30,11 @@ LEFT_EMPTY = ("django_session", "annotation_link", "annotation_token", "annotati
 
 def write_backup(path: Path) -> Manifest:
     """The file appears once it is whole, and only its owner can read it."""
-    if path.exists() and not (path.is_file() and (path.stat().st_size == 0 or _is_backup(path))):
-        raise Refusal(f"{path} exists, and is not a backup. Choose another name.")
+    if path.exists() and not (path.is_file() and path.stat().st_size == 0):
+        _require_our_backup(path)
     if not path.parent.is_dir():
         raise Refusal(f"There is no folder {path.parent}.")
+    on_term = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that `finally` runs
     descriptor, partial = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
     try:
         with os.fdopen(descriptor, "wb") as file:
@@ -39,23 +44,41 @@ def write_backup(path: Path) -> Manifest:
         Path(partial).replace(path)
     finally:
         Path(partial).unlink(missing_ok=True)
+        signal.signal(signal.SIGTERM, on_term)
     return manifest
 
 
 def keep_a_copy(before: str) -> Path:
     """Back up into the home folder, ahead of something that cannot be undone."""
-    folder: Path = settings.HOME / "backups"
-    folder.mkdir(mode=0o700, exist_ok=True)
-    path = folder / f"before-{before}-{timezone.now():%Y%m%d-%H%M%S-%f}.zip"
+    path = place_to_keep(f"before-{before}").with_suffix(".zip")
     write_backup(path)
     return path
 
 
-def _is_backup(path: Path) -> bool:
-    if not is_zipfile(path):
-        return False
-    with ZipFile(path) as archive:
-        return rows_file("django_session") in archive.namelist()
+def place_to_keep(what: str) -> Path:
+    folder: Path = settings.HOME / "backups"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return folder / f"{what}-{timezone.now():%Y%m%d-%H%M%S-%f}"
+
+
+def _require_our_backup(path: Path) -> None:
+    not_one = Refusal(f"{path} exists, and is not a backup. Choose another name.")
+    if not path.is_file():
+        raise not_one
+    try:
+        with ZipFile(path) as archive:
+            manifest = Manifest.model_validate_json(archive.read(MANIFEST))
+    except UNREADABLE:
+        raise not_one from None
+    if manifest.installation != _installation():
+        raise Refusal(
+            f"{path} is a backup of another installation, made at {manifest.made_at}. Choose another name, or check "
+            "ANCHORLINE_HOME and DATABASE_URL."
+        )
+
+
+def _installation() -> str:
+    return str(min(row.applied for row in MigrationRecorder(connection).migration_qs))
 
 
 def _write(file: IO[bytes]) -> Manifest:
@@ -72,6 +95,7 @@ def _write(file: IO[bytes]) -> Manifest:
             kind="anchorline-backup",
             version=version("anchorline"),
             made_at=timezone.now().isoformat(timespec="seconds"),
+            installation=_installation(),
             migrations=migrations,
             tables=tables,
         )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 from django.core.exceptions import ImproperlyConfigured
-from django.db import OperationalError
+from django.db import DatabaseError, OperationalError
 
 from anchorline.database import open_database
 from anchorline.outages import AWAY, outage_behind
@@ -24,8 +24,10 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except (Refusal, ImproperlyConfigured) as error:
             raise click.ClickException(str(error)) from None
-        except OperationalError as error:
+        except DatabaseError as error:
             outage = outage_behind(error)
+            if not (outage or isinstance(error, OperationalError)):
+                raise
             said = f"The database could not be used: {error}" if outage in (None, AWAY) else str(outage)
             raise click.ClickException(said) from None
         except BrokenPipeError:

@@ -4,14 +4,15 @@ import io
 import signal
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from copy import copy
 from typing import TYPE_CHECKING
 
 from django.conf import settings
-from django.db import connections
+from django.db import InterfaceError, OperationalError, connections
 
 from anchorline.cli.common import say
+from anchorline.outages import AWAY, outage_behind
 from annotation.errors import Refusal
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from judges.runs.actions import Started
 
 PROGRESS_EVERY_SECONDS = 3
+OUTAGE_SECONDS = 300
 
 
 def by_myself() -> bool:
@@ -43,12 +45,18 @@ def follow(started: "Started") -> "Run":
     with redirect_stdout(io.StringIO()), ThreadPoolExecutor(1) as pool:  # The optimisers print their own progress.
         try:
             while run.is_running:
-                if current is None and by_myself():
-                    current = pool.submit(work)
-                time.sleep(0.1)
-                if current and current.done():
-                    current = current.result()
-                run.refresh_from_db()
+                try:
+                    if current is None and by_myself():
+                        current = pool.submit(work)
+                    time.sleep(0.1)
+                    if current and current.done():
+                        ended, current = current, None
+                        ended.result()
+                    run.refresh_from_db()
+                except (OperationalError, InterfaceError) as error:
+                    if isinstance(error, OperationalError) and outage_behind(error) != AWAY:
+                        raise
+                    _wait_for_database()
                 if time.monotonic() - reported > PROGRESS_EVERY_SECONDS:
                     done, total, what = run.progress
                     say(f"{done:,} of {total:,} {what}, {run.failed:,} failed. {run.message}".strip())
@@ -59,6 +67,16 @@ def follow(started: "Started") -> "Run":
             say("Stopping, once the calls under way are back. Ctrl-C again gives them up.")
     run.refresh_from_db()
     return run
+
+
+def _wait_for_database() -> None:
+    say(f"{AWAY.title}. The run goes on once it is back.")
+    for _ in range(OUTAGE_SECONDS):
+        connections.close_all()
+        time.sleep(1)
+        with suppress(OperationalError):
+            return connections["default"].ensure_connection()
+    raise Refusal(f"{AWAY.title}. Once it is back, a worker goes on with the run, and so does the same command.")
 
 
 def require_finished(run: "Run") -> None:

@@ -12,6 +12,7 @@ from anchorline import server
 from anchorline.cli.common import say
 from anchorline.database import open_database, setup_django
 from anchorline.home import remember_address
+from anchorline.presence import stay_present
 from annotation.errors import Refusal, counted
 
 
@@ -51,6 +52,7 @@ def serve(host: str, port: int, processes: int, demo: bool) -> None:
         remember_address(settings.HOME, address)
         call_command("clearsessions")
         connections.close_all()  # The processes that serve the pages must not inherit one.
+        stay_present()
 
         def announce() -> None:
             say(f"Anchorline is at {address}/ and keeps its files in {settings.HOME}. Ctrl-C stops it.")

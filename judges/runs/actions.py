@@ -2,7 +2,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Max
+from django.db.models import F, Max, QuerySet
 from django.utils import timezone
 
 from annotation.errors import Refusal, counted, quoted
@@ -176,3 +176,11 @@ def end_run(run: Run, *, why: str = "", note: str = "") -> None:
     total = F("total") if why else F("scored") + F("failed")
     running = Run.objects.filter(pk=run.pk, state=Run.State.RUNNING)
     running.update(state=state, message=why or note, total=total, ended_at=timezone.now())
+
+
+def stop_runs(runs: QuerySet[Run], *, why: str) -> int:
+    """Stop those that are under way, and count them."""
+    running = list(runs.filter(state=Run.State.RUNNING))
+    for run in running:
+        end_run(run, why=why)
+    return len(running)

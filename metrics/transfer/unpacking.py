@@ -16,7 +16,8 @@ from annotation.files.archives import UNREADABLE
 from annotation.models import Project, User
 from annotation.projects.actions import check_slug
 from annotation.projects.writing import log
-from judges.models import Connection, Run
+from judges.models import Connection
+from judges.runs.actions import stop_runs
 from metrics.transfer.layout import (
     MANIFEST,
     Manifest,
@@ -66,8 +67,7 @@ def _load(slug: str, archive: ZipFile, manifest: Manifest, ids: Ids, *, same_acc
         insert_rows(model, names, _rows(archive, model, ids, slug))
     connection.check_constraints([model._meta.db_table for model in paths_to_project()])
     [project] = Project.objects.filter(pk__in=ids[Project])
-    running = project.runs.filter(state=Run.State.RUNNING)
-    running.update(state=Run.State.STOPPED, message="The project was moved while this was under way.")
+    stop_runs(project.runs.all(), why="The project was moved while this was under way.")
     log(project, None, "import", "Moved here from an archive of the whole project.")
     items, labels = (manifest.rows[f"annotation.{name}"] for name in ("item", "annotation"))
     return [f"Created the project {slug}. Items: {items:,}. Labels: {labels:,}.", *notes]

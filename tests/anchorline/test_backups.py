@@ -1,7 +1,9 @@
 """Backups, restores and upgrades."""
 
 import json
+import os
 import re
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +12,9 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
+from django.db.migrations.recorder import MigrationRecorder
+from django.utils import timezone
 
 from anchorline.backups import writing
 from anchorline.backups.restoring import restore_backup
@@ -55,6 +59,7 @@ def test_every_row_comes_back_but_for_keys_links_and_sign_ins(project, lead, mod
     load(project, items=json_lines([{"id": "007", "text": "a\tb\\N\r\n\u2028 退款 🙂", "more": {"n": [1.5, None]}}]))
     fill_every_table(project)
     key = save_connection(name="local", provider="openai", base_url=model.url, key="sk-very-secret").encrypted_key
+    project.runs.update(state="finished")
     expected = all_rows()
     write_backup(path)
     assert path.stat().st_mode & 0o077 == 0
@@ -138,8 +143,41 @@ def test_a_backup_takes_the_place_of_a_backup_and_of_no_other_file(project, path
     assert [file.read_text() for file in path.parent.iterdir()] == ["Someone's labels"]
 
 
+def test_a_backup_of_another_installation_is_not_overwritten(project, path):
+    write_backup(path)
+    before = path.read_bytes()
+    with transaction.atomic():
+        MigrationRecorder(connection).migration_qs.update(applied=timezone.now())  # as in one that was made later
+        with pytest.raises(Refusal, match="another installation"):
+            write_backup(path)
+        transaction.set_rollback(True)
+    assert path.read_bytes() == before
+
+
+def test_a_backup_that_is_told_to_stop_leaves_no_file(project, path, monkeypatch):
+    monkeypatch.setattr(writing, "_lines", lambda model: os.kill(os.getpid(), signal.SIGTERM))
+    with pytest.raises(SystemExit):
+        write_backup(path)
+    assert list(path.parent.iterdir()) == []
+
+
+@pytest.mark.once
+def test_nothing_is_not_backed_up_and_the_compose_recipe_restores_over_a_damaged_database(project, path):
+    write_backup(path)
+    here, database = Installation(path.parent, scaled_out=False), path.parent / "home/anchorline.sqlite3"
+    assert "nothing to back up" in here.run("backup", path, ok=False).stderr
+    assert not database.exists()
+    database.write_bytes(damaged := b"not a database" * 500)
+    assert "database file is damaged" in here.run("status", ok=False).stderr
+    recipe = re.search(r"sh -c '(.+)' < monday.zip", (MANAGE.parent / "docs/backups.md").read_text())[1]
+    env = here.env | {"PATH": f"{Path(sys.executable).parent}:{os.defpath}", "TMPDIR": str(path.parent)}
+    subprocess.run(["sh", "-c", recipe], input=path.read_bytes(), env=env, check=True)
+    assert len(query(here, LABELS)) == 3
+    assert [file.read_bytes() for file in database.parent.glob("backups/damaged-*/*.sqlite3")] == [damaged]
+
+
 @pytest.mark.skipif(not (services.POSTGRES_URL and services.REDIS_URL), reason="Needs PostgreSQL and Redis.")
-def test_a_backup_of_a_busy_server_restores_into_the_other_database_where_the_run_goes_on(
+def test_a_backup_of_a_busy_server_restores_into_the_other_database_where_the_run_waits_to_be_resumed(
     installation, model, path, tmp_path_factory, request
 ):
     prepare(installation, model, items=60, annotators=2)
@@ -148,14 +186,22 @@ def test_a_backup_of_a_busy_server_restores_into_the_other_database_where_the_ru
     work.resumes()
     before = set(query(installation, LABELS))
     installation.run("backup", path)
+    assert "Stop it first" in installation.run("restore", path, "--replace", ok=False).stderr
     work.finish()
     assert work.failures() == []
 
     other = Installation(tmp_path_factory.mktemp("other"), scaled_out=not installation.scaled_out)
     request.addfinalizer(other.close)
-    assert "1 project, 3 accounts" in other.run("restore", path).stderr
+    assert re.search("(?s)Stopped 1 judge run.*1 project, 3 accounts", other.run("restore", path).stderr)
     assert before <= set(query(other, LABELS)) < set(query(installation, LABELS))
-    lead = Visitor(other.serve().url).sign_in("lead", PASSWORD)
+    url = other.serve(worker=False).url
+    assert "Stop it first" in other.run("restore", path, "--replace", ok=False).stderr
+    if other.scaled_out:
+        other.start("worker")
+    lead = Visitor(url).sign_in("lead", PASSWORD)
+    page = lead.get(work.runs["j"].path).text
+    assert "was restored while this was under way" in page
+    lead.send_form(re.search(r'action="([^"]+/runs/[^"]+)"', page)[1], {"resume": ""})
     eventually(lambda: "Finished" in lead.get(work.runs["j"].path).text)
     verdicts = [row for row in query(other, LABELS) if row[1] == "j"]
     assert sorted(verdicts) == sorted((f"q{n}", "j", n % 3) for n in range(60))

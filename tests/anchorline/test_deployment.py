@@ -162,6 +162,9 @@ def test_a_graceful_stop_stores_the_calls_under_way_and_the_next_start_goes_on_a
         ({"DATABASE_URL": "postgresql://me:hunter2/?@127.0.0.1:PORT/x"}, "DATABASE_URL must look like"),
         ({"ANCHORLINE_SMTP_HOST": "127.0.0.1"}, "need ANCHORLINE_URL"),
         ({"ANCHORLINE_LOG_FORMAT": "xml"}, "one of: text, json"),
+        ({"REDIS_URL": "redis://:hunter2@127.0.0.1:abc/0"}, "REDIS_URL must look like"),
+        ({"ANCHORLINE_URL": "http://[bad"}, "ANCHORLINE_URL must look like"),
+        ({"ANCHORLINE_SECRET_KEY": "hunter2"}, "32 or more random characters"),
     ],
 )
 def test_a_bad_setting_is_named(variables, message, installation):

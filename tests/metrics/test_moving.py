@@ -8,6 +8,7 @@ from django.apps import apps
 
 from annotation.errors import Refusal
 from annotation.models import Project, User
+from judges.runs.actions import start_run
 from metrics.transfer.layout import STAY_BEHIND, paths_to_project
 from metrics.transfer.packing import pack_project
 from metrics.transfer.tables import TABLES
@@ -65,6 +66,14 @@ def busy(db, member):
     page = annotator.post("/p/desk/label/", answer_form(annotator.get("/p/desk/label/").text, 1))
     annotator.post("/p/desk/label/draft/", answer_form(page.text, 2, reason="Half a thought") | {"revision": 5})
     return project, annotator
+
+
+def test_a_run_under_way_arrives_stopped(project, add_judge):
+    load(project, items=items_file(2))
+    start_run(judge=add_judge(project), actor=None)
+    unpacked(packed(project))
+    run = Project.objects.get(slug="moved").runs.get()
+    assert (run.state, "was moved" in run.message, run.project.jobs.count()) == ("stopped", True, 0)
 
 
 def test_a_moved_project_has_the_same_report_and_its_work_goes_on(busy):
