@@ -3,6 +3,8 @@
 from django.apps import apps
 from model_bakery import baker
 
+from annotation.models import Stamp
+
 OURS = [model for app in ("annotation", "judges", "metrics") for model in apps.get_app_config(app).get_models()]
 REQUIRED = {"Annotation": {"state": "scored"}}  # by check constraints
 
@@ -10,6 +12,7 @@ REQUIRED = {"Annotation": {"state": "scored"}}  # by check constraints
 def fill_every_table(project):
     """Give each model a row with every column set, and each of its keys pointing into this project."""
     made, under_way = {type(project): project}, set()
+    Stamp.objects.filter(project=project).delete()  # A project has only one.
 
     def row_of(model):
         if model not in made and model not in under_way:
