@@ -37,6 +37,13 @@ PAGES = {
     "Scores": "scores/",
     "Plan more labels": "plan/",
     "Raters": "raters/",
+    "Disagreements": "disagreements/",
+    "A judge, with its estimate": "judges/1/",
+    "Improve a judge by hand": "judges/1/improve/",
+    "Tune a judge": "judges/1/tune/",
+    "A judge's versions": "judges/1/history/",
+    "Bias audit, before it runs": "judges/1/audit/",
+    "A panel": "panels/1/",
 }
 
 seconds = defaultdict(lambda: defaultdict(list))
@@ -56,8 +63,7 @@ def create(installation, size):
     )
     path = installation.write("items.jsonl", json_lines(items))
     installation.run("project", "create", "p", "--rubric", installation.write("rubric.yaml", RUBRIC))
-    with timed("`import --items`, 1 KB each", size):
-        installation.run("import", "p", "--items", path)
+    installation.run("import", "p", "--items", path)
 
 
 def commands(installation, size):
@@ -66,11 +72,10 @@ def commands(installation, size):
         for rater, kind in RATERS.items():
             rows.append(f"{item},{key},{rater},{kind},{truth if rng.random() < 0.8 else rng.randrange(3)}")
     labels = installation.write("labels.csv", "\n".join(rows))
+    installation.run("import", "p", "--labels", labels)
     for work, command in {
-        "`import --labels`, 12 per item": ["import", "p", "--labels", labels],
         "`round open`, all items": ["round", "open", "p", "Gold", "--items", size, "--overlap", 3],
         "`report --json`": ["report", "p", "--json"],
-        "`export --labels`": ["export", "p", "--labels", "out.csv"],
     }.items():
         with timed(work, size):
             installation.run(*command)
@@ -78,17 +83,19 @@ def commands(installation, size):
 
 def pages(installation, size):
     installation.run("user", "add", "lead", "--project", "p", "--role", "lead", "--password-stdin", stdin=PASSWORD)
+    installation.run("connection", "add", "c", "--provider", "openai", "--base-url", "http://127.0.0.1:9")
+    installation.run("judge", "add", "p", installation.write("judge.yaml", "{name: k, connection: c, model: m}"))
+    installation.run("panel", "add", "p", "P", "--gate", "j:accuracy", "--ranker", "j:tone", "--rule", "gate")
     lead = Visitor(installation.serve().url).sign_in("lead", PASSWORD)
     page = lead.get("/p/p/label/").text
-    for _ in range(50):
-        page = lead.send_form("/p/p/label/", answer_form(page, 0, 1, 2)).text
     for name, path in PAGES.items():
-        for _ in range(3):
-            with timed(f"Page: {name}", size):
+        lead.get(f"/p/p/{path}").raise_for_status()
+        page = lead.send_form("/p/p/label/", answer_form(page, 0, 1, 2)).text  # Nothing that was kept holds now.
+        for when in (size, (size, "again")):
+            with timed(f"Page: {name}", when):
                 lead.get(f"/p/p/{path}").raise_for_status()
     for _ in range(3):
-        with timed("Page: Disagreements", size):
-            item = re.search(r'/p/p/items/\d+/[^"]+', lead.get("/p/p/disagreements/").text)[0]
+        item = re.search(r'/p/p/items/\d+/[^"]+', lead.get("/p/p/disagreements/").text)[0]
         with timed("Save a ruling and get the next", size):
             lead.send_form(item, {"level": 1, "cause": "rater_slip", "next": ""}).raise_for_status()
 
@@ -109,7 +116,7 @@ if __name__ == "__main__":
         with new_project(size) as installation:
             commands(installation, size)
             pages(installation, size)
-    print(f"| Work | {SIZES[0]:,} items | {SIZES[1]:,} items | Ratio |\n|---|---|---|---|")
+    print(f"| Work | {SIZES[0]:,} items | {SIZES[1]:,} items | The same again |\n|---|---|---|---|")
     for work, by_size in seconds.items():
-        small, large = (median(by_size[size]) for size in SIZES)
-        print(f"| {work} | {duration(small)} | {duration(large)} | {large / small:.1f}× |")
+        times = (by_size[when] for when in (*SIZES, (SIZES[1], "again")))
+        print(f"| {work} | {' | '.join(duration(median(x)) if x else '' for x in times)} |")

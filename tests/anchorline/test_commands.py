@@ -42,6 +42,7 @@ def test_the_commands_go_from_a_rubric_to_a_verdict_with_no_server(installation,
     assert {"item", "criterion", "rater", "label", "kind", "rationale", "replicate", "state"} <= rows[0].keys()
 
 
+@pytest.mark.once
 def test_the_readmes_three_commands_give_a_verdict(installation):
     root = Path(__file__).parents[2]
     shutil.copytree(root / "examples", installation.folder / "examples")

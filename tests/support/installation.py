@@ -1,12 +1,17 @@
 """An installation of its own, driven through real processes."""
 
+import atexit
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
+import tempfile
 import time
 import uuid
+from functools import cache
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
@@ -46,6 +51,18 @@ def is_down(url):
     return False
 
 
+@cache
+def empty_home():
+    folder = tempfile.mkdtemp(prefix="anchorline-tests-")
+    atexit.register(shutil.rmtree, folder)
+    made, opening = (
+        Installation(Path(folder), scaled_out=False),
+        "from anchorline import database as d; d.open_database()",
+    )
+    subprocess.run([sys.executable, "-c", opening], env=made.env, check=True)
+    return made.env["ANCHORLINE_HOME"]
+
+
 class Installation:
     def __init__(self, folder, *, scaled_out, postgres_url=POSTGRES_URL, redis_url=REDIS_URL):
         self.folder, self.scaled_out, self.processes = folder, scaled_out, []
@@ -71,6 +88,9 @@ class Installation:
         return self._run([sys.executable, "-c", IN_ONE_PROCESS, json.dumps(commands, default=str)], stdin, True)
 
     def _run(self, command, stdin, ok):
+        home = Path(self.env["ANCHORLINE_HOME"])
+        if "--rubric" in " ".join(map(str, command)) and not self.scaled_out and not home.exists():
+            shutil.copytree(empty_home(), home)  # which saves the seconds that migrating takes
         done = subprocess.run(
             command, env=self.env, cwd=self.folder, input=stdin, capture_output=True, encoding="utf-8"
         )

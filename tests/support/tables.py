@@ -11,6 +11,7 @@ REQUIRED = {"Annotation": {"state": "scored"}}  # by check constraints
 
 def fill_every_table(project):
     """Give each model a row with every column set, and each of its keys pointing into this project."""
+    Stamp.objects.filter(project=project).delete()  # A project has one at most.
     made, under_way = {type(project): project}, set()
     Stamp.objects.filter(project=project).delete()  # A project has only one.
 
