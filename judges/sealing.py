@@ -11,8 +11,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
+from annotation.bulk import chunks
 from annotation.errors import Refusal, quoted
 from annotation.items.queries import items_with_text
 from annotation.models import Annotation, CriterionVersion, Item, Project, Rater
@@ -70,9 +71,9 @@ def rubric_examples(project: Project, criterion: CriterionVersion) -> list[tuple
     return [(level, example) for level, example in found if not is_sealed(example)]
 
 
-def references(project: Project, criterion: CriterionVersion, split: str | None) -> dict[int, int]:
+def references(project: Project, criterion: CriterionVersion, among: Collection[int]) -> dict[int, int]:
     """People's answer, by item id. Teaching may use any ruling, even one that was made with a judge in view."""
-    items = teachable(project).filter(split=split) if split else teachable(project)
+    items = list(teachable(project).filter(pk__in=among).values_list("pk", flat=True))
     votes: dict[int, Counter[int | None]] = defaultdict(Counter)
     for item, level in _peoples_labels(criterion).filter(item__in=items).values_list("item", "level"):
         votes[item][level] += 1
@@ -83,11 +84,12 @@ def references(project: Project, criterion: CriterionVersion, split: str | None)
 
 def labelled(project: Project, criterion: CriterionVersion, split: str, *, most: int) -> list[Labelled]:
     """In an order that is as good as random, and that stays as more are labelled."""
-    levels = references(project, criterion, split)
-    keys = project.items.filter(split=split).values_list("pk", "key")
-    chosen = [pk for _, pk in sorted((hashlib.sha256(key.encode()).digest(), pk) for pk, key in keys if pk in levels)][
-        :most
-    ]
+    keys = project.items.filter(is_labelled(criterion), split=split).values_list("pk", "key")
+    chosen, levels = list[int](), dict[int, int]()
+    for some in chunks((pk for _, pk in sorted((hashlib.sha256(key.encode()).digest(), pk) for pk, key in keys)), 900):
+        levels |= references(project, criterion, some)
+        if len(chosen := (chosen + [pk for pk in some if pk in levels])[:most]) == most:
+            break
     rulings = {x.item_id: x for x in standing_rulings([criterion]).filter(item__in=chosen)}
     written = defaultdict(list)
     # Someone who saw a pair the other way round means the other field by "A".
@@ -111,13 +113,17 @@ def validation_items(project: Project, criterion: CriterionVersion) -> list[Labe
 
 def split_counts(project: Project, criterion: CriterionVersion) -> list[tuple[Any, ...]]:
     """For each split: its name, its groups, its items, and those of them that people have labelled."""
-    rulings = standing_rulings([criterion]).filter(item=OuterRef("pk"))
-    is_labelled = Exists(_peoples_labels(criterion).filter(item=OuterRef("pk"))) | Exists(rulings)
-    counts = Count("group", distinct=True), Count("pk"), Count("pk", filter=is_labelled)
+    counts = Count("group", distinct=True), Count("pk"), Count("pk", filter=is_labelled(criterion))
     found = {
         row[0]: row[1:] for row in project.items.values_list("split").annotate(g=counts[0], i=counts[1], n=counts[2])
     }
     return [(split.value, *found.get(split, (0, 0, 0))) for split in Item.Split]
+
+
+def is_labelled(criterion: CriterionVersion) -> Q:
+    """For a query of items."""
+    rulings = standing_rulings([criterion]).filter(item=OuterRef("pk"))
+    return Exists(_peoples_labels(criterion).filter(item=OuterRef("pk"))) | Exists(rulings)
 
 
 def _peoples_labels(criterion: CriterionVersion) -> QuerySet[Annotation]:

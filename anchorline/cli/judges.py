@@ -145,11 +145,11 @@ def audit_judge(judge: "JudgeVersion", dry_run: bool, as_json: bool, **options: 
 def tune_judge(judge: "JudgeVersion", dry_run: bool, **options: Any) -> None:
     """Make a new version from people's labels, and wait. No test item is used."""
     from judges.tuning.actions import estimate_tuning, start_tuning
-    from judges.tuning.needs import METHODS
+    from judges.tuning.needs import METHODS, Material
     from judges.versions.queries import criteria_of, criterion_of
 
     criteria = [criterion_of(judge, key) for key in options["criteria"]] or criteria_of(judge)
-    usage = estimate_tuning(judge, criteria, METHODS[options["method"]])
+    usage = estimate_tuning(judge, [Material.of(judge.project, x) for x in criteria], METHODS[options["method"]])
     if dry_run:
         click.echo(f"About {usage.count}. {usage.price}")
         return

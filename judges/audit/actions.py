@@ -12,7 +12,7 @@ from judges.audit.probing import variants_for
 from judges.models import JudgeVersion, Run
 from judges.runs.actions import UNLIMITED, Limits, Started, create_run, ready_to_run, resume_run, stopped_like, wake
 from judges.runs.estimate import Usage, one_label
-from judges.sealing import references, taught_groups, teachable
+from judges.sealing import is_labelled, taught_groups, teachable
 from judges.versions.queries import answer_field, criterion_of, llm_of
 from judges.versions.tuned import taught_keys
 
@@ -23,10 +23,10 @@ def audit_sample(judge: JudgeVersion, criterion: CriterionVersion, size: int) ->
     """One item of a group at most, so that they are independent. Labelled ones come first: more probes use them."""
     project = judge.project
     taught = taught_groups(project, taught_keys(judge, criterion) | criterion.example_items).values("pk")
-    rows = list(teachable(project).exclude(pk__in=taught).order_by("pk").values_list("pk", "group"))
+    items = teachable(project).exclude(pk__in=taught).annotate(known=is_labelled(criterion))
+    rows, chosen = list(items.order_by("pk").values_list("pk", "group", "known")), dict[str, int]()
     random.Random(0).shuffle(rows)
-    known, chosen = references(project, criterion, None), dict[str, int]()
-    for pk, group in sorted(rows, key=lambda row: row[0] not in known):
+    for pk, group, _ in sorted(rows, key=lambda row: not row[2]):
         chosen.setdefault(group, pk)
     return list(project.items.filter(pk__in=list(chosen.values())[:size]).order_by("pk"))
 

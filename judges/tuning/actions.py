@@ -6,7 +6,7 @@ from django.db import transaction
 from annotation.errors import Refusal, counted, quoted
 from annotation.items.queries import shown_fields
 from annotation.labels.viewing import note_comparison
-from annotation.models import CriterionVersion, Item, Round, User
+from annotation.models import Item, Round, User
 from annotation.projects.writing import lock, log
 from annotation.rounds.opening import Terms, open_round, unused_name
 from annotation.rounds.unlabelled import draw_unlabelled, unlabelled_items
@@ -28,19 +28,21 @@ from judges.runs.actions import (
 )
 from judges.runs.estimate import Usage, one_label
 from judges.runs.planning import items_in
-from judges.sealing import labelled, validation_items
 from judges.tuning import memalign
-from judges.tuning.needs import BROKE_OFF, METHODS, Method, Origin, lacks
+from judges.tuning.needs import BROKE_OFF, METHODS, Material, Method, Origin, lacks
 from judges.versions.actions import allow_look, save_judge
 from judges.versions.queries import criteria_of, criterion_of, llm_of
 
 
-def estimate_tuning(judge: JudgeVersion, criteria: Sequence[CriterionVersion], method: Method) -> Usage:
+def estimate_tuning(judge: JudgeVersion, materials: Sequence[Material], method: Method) -> Usage:
     """With the comparison of the new version and its parent. Examples make a call longer."""
     total, (spec, _) = Usage(), llm_of(judge)
-    for criterion in criteria:
-        train = labelled(judge.project, criterion, Item.Split.TRAIN, most=memalign.MOST_REMEMBERED)
-        held = len(validation_items(judge.project, criterion))
+    for material in materials:
+        criterion, train, held = (
+            material.criterion,
+            material.train[: memalign.MOST_REMEMBERED],
+            len(material.validation),
+        )
         sample = [each.item for each in train[:20]] or list(judge.project.items.all()[:20])
         plain, taught = one_label(judge, criterion, sample), one_label(judge, criterion, sample, examples=NEAREST)
         writing = method.proposals
@@ -83,11 +85,12 @@ def start_tuning(
         )
     judge = ready_to_run(judge, actor, limits)
     versions = [criterion_of(judge, key) for key in dict.fromkeys(criteria)] or criteria_of(judge)
-    if missing := [lack for version in versions for lack in lacks(judge.project, version, chosen)]:
+    materials = [Material.of(judge.project, version) for version in versions]
+    if missing := [lack for material in materials for lack in lacks(judge.project, material, chosen)]:
         raise Refusal(
             " ".join(lack.why for lack in missing[:3]) + " The judge’s Tune page offers the round to label them."
         )
-    cap = usual_cap(estimate_tuning(judge, versions, chosen)) if limits.max_calls is None else limits.max_calls
+    cap = usual_cap(estimate_tuning(judge, materials, chosen)) if limits.max_calls is None else limits.max_calls
     settings = {
         "method": method,
         "criteria": [x.key for x in versions],

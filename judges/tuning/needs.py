@@ -1,13 +1,15 @@
 """What each method of tuning does, and the labels that it takes before a call is worth making."""
 
 from dataclasses import dataclass
+from typing import Self
 
 from annotation.models import CriterionVersion, Item, Project
 from annotation.rounds.unlabelled import unlabelled_items
 from judges.models import JudgeVersion
-from judges.sealing import references
+from judges.sealing import Labelled, labelled, validation_items
 
 Origin, Split = JudgeVersion.Origin, Item.Split
+MOST_FOR_TRAINING = 500
 BROKE_OFF = "The optimiser broke off, most likely on replies that it could not read."
 
 
@@ -51,13 +53,27 @@ class Lack:
     round_size: int  # 0 if the split has no item left to label
 
 
-def lacks(project: Project, criterion: CriterionVersion, method: Method) -> list[Lack]:
-    found = []
-    for split, word, fewest in [
-        (Split.TRAIN, "training", method.train),
-        (Split.VALIDATION, "validation", method.validation),
+@dataclass(frozen=True)
+class Material:
+    """The labelled items that there are to tune on."""
+
+    criterion: CriterionVersion
+    train: list[Labelled]
+    validation: list[Labelled]
+
+    @classmethod
+    def of(cls, project: Project, criterion: CriterionVersion) -> Self:
+        train = labelled(project, criterion, Split.TRAIN, most=MOST_FOR_TRAINING)
+        return cls(criterion, train, validation_items(project, criterion))
+
+
+def lacks(project: Project, material: Material, method: Method) -> list[Lack]:
+    found, criterion = [], material.criterion
+    for split, word, items, fewest in [
+        (Split.TRAIN, "training", material.train, method.train),
+        (Split.VALIDATION, "validation", material.validation, method.validation),
     ]:
-        levels = list(references(project, criterion, split).values()) if fewest else []
+        levels = [each.level for each in items] if fewest else []
         needs = f"{method.name} needs {fewest} {word} items that people have settled on {criterion.name}"
         if len(levels) < fewest:
             more, why = fewest - len(levels), f"{needs}, and there are {len(levels)}."

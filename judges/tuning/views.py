@@ -11,7 +11,7 @@ from judges.extras import install_command
 from judges.runs.views import LimitsForm
 from judges.sealing import split_counts
 from judges.tuning.actions import estimate_tuning, open_round_for, start_tuning, usual_cap
-from judges.tuning.needs import METHODS, lacks
+from judges.tuning.needs import METHODS, Material, lacks
 from judges.versions.queries import criteria_of, criterion_of
 from judges.versions.views import judge_page
 
@@ -32,7 +32,8 @@ def tune(request: ProjectRequest, pk: int) -> HttpResponse:
     project, (judge, context) = request.project, judge_page(request, pk)
     try:
         criterion = criterion_of(judge, request.GET.get("criterion"))
-        estimates = [(method, estimate_tuning(judge, [criterion], method)) for method in METHODS.values()]
+        material = Material.of(project, criterion)
+        estimates = [(method, estimate_tuning(judge, [material], method)) for method in METHODS.values()]
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return redirect("judge", project.slug, pk)
@@ -48,7 +49,7 @@ def tune(request: ProjectRequest, pk: int) -> HttpResponse:
         {
             "method": method,
             "estimate": estimate,
-            "lacks": lacks(project, criterion, method),
+            "lacks": lacks(project, material, method),
             "install": install_command("optimisers") if method.uses_dspy else "",
             "form": TuningForm(
                 auto_id=f"{method.key}-%s",

@@ -19,7 +19,7 @@ from judges.runs.session import Session
 from judges.sealing import Labelled, labelled, validation_items
 from judges.tuning import memalign
 from judges.tuning.few_shot import choose_examples
-from judges.tuning.needs import BROKE_OFF, METHODS, Origin
+from judges.tuning.needs import BROKE_OFF, METHODS, MOST_FOR_TRAINING, Origin
 from judges.tuning.optimisers import NoProposals, optimise
 from judges.tuning.search import Search
 from judges.versions.actions import add_version
@@ -28,7 +28,6 @@ from judges.versions.resolving import draft
 from judges.versions.schema import Lesson, LlmSpec
 
 log = logging.getLogger(__name__)
-MOST_FOR_TRAINING = 500
 WRITER_TOKENS = 4096
 
 

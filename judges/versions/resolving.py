@@ -72,7 +72,7 @@ def _lessons(project: Project, spec: LlmSpec, criteria: list[CriterionVersion]) 
 
 def _with_labels(project: Project, lesson: Lesson, criterion: CriterionVersion) -> Lesson:
     items = taught_items(project, lesson.items)
-    given = {} if all(x.label for x in lesson.examples + lesson.memory) else references(project, criterion, None)
+    given = references(project, criterion, [item.pk for item in items.values()])
 
     def filled(example: Example) -> Example:
         level = answer_named(criterion, example.label) if example.label else given.get(items[example.item].pk)

@@ -139,7 +139,7 @@ def inconsistency(readings: Readings) -> Probe:
 
 def overconfidence(readings: Readings) -> Probe:
     fault, what = "Overconfidence", "How sure it said it was, less how often it matched people"
-    right = references(readings.run.project, readings.criterion, None)
+    right = references(readings.run.project, readings.criterion, list(readings.of["confident"]))
     # A pair's confidence is that of its first order, so it is set against that answer, even if the other differs.
     given = {x.item_id: x.slots[0] if x.slots else x.level for x in readings.of["confident"].values()}
     known = [x for x in readings.of["confident"].values() if given[x.item_id] is not None and x.item_id in right]

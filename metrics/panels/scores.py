@@ -9,6 +9,7 @@ from django.db.models.functions import Coalesce
 from annotation.models import Annotation, CriterionVersion
 from annotation.rubrics.levels import Level
 from annotation.rubrics.merit import merits
+from metrics.kept import kept_for
 from metrics.labels import Items, fetch_ints, load_items
 from metrics.models import Panel, Viewpoint
 from metrics.panels.actions import RANKINGS, Role, Rule, comparable_criteria
@@ -77,6 +78,11 @@ class Scores:
 def load_scores(panel: Panel) -> Scores:
     viewpoints = list(panel.viewpoints.select_related("rater", "criterion").order_by("pk"))
     criteria = comparable_criteria(panel.project, viewpoints)
+    key = *((x.pk, x.rater.name) for x in viewpoints), *(x.pk for x in criteria)  # An edit makes new viewpoints.
+    return kept_for(panel.project_id, ("panel", key), lambda: _load(panel, viewpoints, criteria))
+
+
+def _load(panel: Panel, viewpoints: list[Viewpoint], criteria: list[CriterionVersion]) -> Scores:
     tables = [
         fetch_ints(
             Annotation.objects.filter(rater=x.rater_id, version__pool=on.pool, counts=True),

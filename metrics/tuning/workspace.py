@@ -24,7 +24,7 @@ from judges.runs.estimate import estimate_run
 from judges.runs.planning import items_in
 from judges.runs.views import progress_of
 from judges.sealing import Labelled, labelled, split_counts
-from judges.tuning.working import MOST_FOR_TRAINING
+from judges.tuning.needs import MOST_FOR_TRAINING
 from judges.versions.actions import save_judge
 from judges.versions.forms import Text
 from judges.versions.queries import criteria_of, criterion_of, llm_of
