@@ -13,7 +13,6 @@ def fill_every_table(project):
     """Give each model a row with every column set, and each of its keys pointing into this project."""
     Stamp.objects.filter(project=project).delete()  # A project has one at most.
     made, under_way = {type(project): project}, set()
-    Stamp.objects.filter(project=project).delete()  # A project has only one.
 
     def row_of(model):
         if model not in made and model not in under_way:
