@@ -13,7 +13,7 @@ from judges.methods.judgement import Judgement
 from judges.methods.scorers import scorer_for, threads_for
 from judges.models import Call, JudgeVersion, Route, Run
 from judges.runs.planning import Wanted, items_in, still_wanted
-from judges.runs.session import Session
+from judges.runs.session import ROWS_AT_ONCE, Session
 from judges.sealing import validation_items
 from judges.versions.actions import is_outdated
 from judges.versions.queries import criteria_of, stages_of
@@ -67,7 +67,7 @@ def label(session: Session, judge: JudgeVersion, criteria: list[CriterionVersion
 def _store(run: Run, judge: JudgeVersion, results: list[tuple[Wanted, Judgement]]) -> None:
     if replaced := [wanted.replaces for wanted, _ in results if wanted.replaces]:
         Annotation.objects.filter(pk__in=replaced).update(counts=False, replaced=True)
-    labels = Annotation.objects.bulk_create(
+    labels = [
         Annotation(
             item_id=wanted.item.pk,
             version_id=wanted.criterion.pk,
@@ -79,7 +79,8 @@ def _store(run: Run, judge: JudgeVersion, results: list[tuple[Wanted, Judgement]
             rationale=judgement.rationale,
         )
         for wanted, judgement in results
-    )
+    ]
+    Annotation.objects.bulk_create(labels, batch_size=ROWS_AT_ONCE)
     judged = [(label.pk, judgement) for label, (_, judgement) in zip(labels, results, strict=True)]
     links = {(pk, call.pk) for pk, judgement in judged for call in judgement.calls}
     insert_rows(Call.labels.through, ("annotation_id", "call_id"), links)

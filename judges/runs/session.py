@@ -22,6 +22,7 @@ from judges.runs.reuse import reusable_calls
 STORE_EVERY_SECONDS = 0.25
 DATABASE_PATIENCE_SECONDS = 12
 LONGEST_BACKLOG = 2000
+ROWS_AT_ONCE = 16  # SQLite keeps a statement for each number of rows, with the texts last given to it.
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -116,7 +117,7 @@ class Session:
             self.lease.renew()
             for call in calls:
                 call.pk = None  # An attempt that was rolled back gave it one.
-            Call.objects.bulk_create(calls)
+            Call.objects.bulk_create(calls, batch_size=ROWS_AT_ONCE)
             more()
             self.row.update(**spent, answered=ledger.answered, rejected_parameters=rejected)
             waiting = ledger.waiting_for and f"Waiting for the provider. {ledger.waiting_for}"
