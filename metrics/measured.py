@@ -21,9 +21,8 @@ from metrics.stats.data import ABSENT, Bools, Ints
 class Measured:
     labels: Ints
     tuned: bool  # and so measured on test items only
-    held: JudgeVersion | None = (
-        None  # the tuned version, if no lead has asked for that yet. It then has no labels here.
-    )
+    # The tuned version, if no lead has asked for that yet. It then has no labels here.
+    held: JudgeVersion | None = None
 
 
 def measured(project: Project, labels: Labels, judge: JudgeLabels, viewer: User | None) -> Measured:

@@ -1,4 +1,4 @@
-"""The job that tunes a judge. It keeps no state but its calls: taken up again, it replays them, and goes on."""
+"""The job that tunes a judge. Taken up again, it keeps its finished criteria, replays its calls, and goes on."""
 
 import logging
 from contextlib import suppress

@@ -18,18 +18,16 @@ from judges.runs.actions import start_trial
 from judges.sealing import taught_items, teachable
 from judges.versions.actions import save_judge
 from judges.versions.forms import FORMS, JudgeForm
+from judges.versions.models import KIND_NAMES
 from judges.versions.queries import criteria_of, latest_versions
 from judges.versions.resolving import draft
 from judges.versions.schema import LlmSpec
 
 ABOUT = {
-    "llm": ("LLM", "A model reads the rubric and the item, as your people do."),
-    "checks": ("Checks", "Rules that an answer has to meet. An item passes if all of them hold. No model is called."),
-    "similarity": (
-        "Similarity",
-        "How near an answer is to a reference. Its first run fits the thresholds to people’s labels.",
-    ),
-    "cascade": ("Cascade", "Judges in a chain. What none of them is sure of goes to people, in a review round."),
+    "llm": "A model reads the rubric and the item, as your people do.",
+    "checks": "Rules that an answer has to meet. An item passes if all of them hold. No model is called.",
+    "similarity": "How near an answer is to a reference. Its first run fits the thresholds to people’s labels.",
+    "cascade": "Judges in a chain. What none of them is sure of goes to people, in a review round.",
 }
 
 
@@ -54,8 +52,8 @@ def edit(request: ProjectRequest, pk: int | None = None) -> HttpResponse:
     context = {
         "form": form,
         "existing": existing,
-        "kinds": [(key, name) for key, (name, _) in ABOUT.items()],
-        "about": ABOUT[form.kind][1],
+        "kinds": [(kind, KIND_NAMES[kind]) for kind in ABOUT],
+        "about": ABOUT[form.kind],
         "compared": any(version.criterion.first_compared_at for version in form.versions),
         "sample": teachable(project).order_by("pk").first(),
     }

@@ -1,6 +1,6 @@
 """The editor's form for each kind of judge. A form yields what a judge file holds, and is checked as one."""
 
-from typing import Any
+from typing import Any, get_args
 
 from django import forms
 
@@ -9,9 +9,7 @@ from annotation.rubrics.queries import scored_criteria
 from annotation.web import Form, set_choices
 from judges.models import Connection, JudgeVersion
 from judges.versions.queries import answer_field, latest_versions
-from judges.versions.schema import KINDS, JudgeSpec, check_judge
-
-IGNORABLE = ["case", "spacing", "punctuation", "accents", "articles"]
+from judges.versions.schema import KINDS, Ignorable, JudgeSpec, check_judge
 
 
 class Text(forms.CharField):
@@ -97,7 +95,7 @@ class ChecksForm(JudgeForm):
     ignore = forms.MultipleChoiceField(
         label="In text and phrases, ignore",
         required=False,
-        choices=[(word, word.capitalize()) for word in IGNORABLE],
+        choices=[(word, word.capitalize()) for word in get_args(Ignorable)],
         widget=forms.CheckboxSelectMultiple,
     )
     must_match = Lines(

@@ -14,7 +14,7 @@ Text = Annotated[str, Field(min_length=1)]
 Texts = Annotated[list[Text], OneOrMore, Field(max_length=1000)]
 Model = Annotated[str, Field(min_length=1, max_length=200)]
 Concurrency = Annotated[int, Field(ge=1, le=256)]
-Ignorable = Annotated[Literal["case", "spacing", "punctuation", "accents", "articles"], AnyCase]
+Ignorable = Literal["case", "spacing", "punctuation", "accents", "articles"]
 
 
 def _or_just(key: str) -> BeforeValidator:
@@ -112,7 +112,7 @@ class ChecksSpec(Spec):
     equals_field: str = ""
     required: Texts = []
     forbidden: Texts = []
-    ignore: Annotated[list[Ignorable], OneOrMore] = ["case", "spacing"]
+    ignore: Annotated[list[Annotated[Ignorable, AnyCase]], OneOrMore] = ["case", "spacing"]
     must_match: Patterns = []
     must_not_match: Patterns = []
     headings: list[Annotated[Heading, _or_just("heading")]] = []
