@@ -4,9 +4,12 @@ Alpha and kappa come from other people's code. The reference, and a judge's one 
 """
 
 import warnings
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
 from statistics import median_low
 from typing import Any, NamedTuple
 
@@ -20,7 +23,7 @@ from metrics.stats.contests import Contests
 from metrics.stats.data import ABSENT, FAILED, Ints, Ratings, Scale
 from metrics.stats.verdict import decide
 
-MOST_CELLS = 50_000_000  # `krippendorff` holds several numbers for each item and each pair of levels.
+MOST_CELLS = 10_000_000  # `krippendorff` holds 24 bytes for each item and each pair of levels.
 SKLEARN, OURS = "scikit-learn", "Anchorline's own code"
 
 Json = dict[str, Any]
@@ -33,40 +36,40 @@ class Check(NamedTuple):
     by: str = ""
 
 
+def _ints() -> "array[int]":
+    return array("i")
+
+
 @dataclass
 class Said:
-    """Items go by their place in the pack. A label is empty where there is no level."""
+    """Items go by their place in the pack, and labels by theirs in `words`. One is empty where there is no level."""
 
-    people: dict[str, dict[int, str]] = field(default_factory=lambda: defaultdict(dict))
-    judges: dict[str, dict[int, list[tuple[int, str]]]] = field(default_factory=lambda: defaultdict(dict))
+    people: dict[str, "array[int]"] = field(default_factory=lambda: defaultdict(_ints))  # item, label, item, label, …
+    judges: dict[str, "array[int]"] = field(default_factory=lambda: defaultdict(_ints))  # item, replicate, label, …
+    measured: dict[str, "array[int]"] = field(default_factory=lambda: defaultdict(_ints))
+    abstained: "array[int]" = field(default_factory=_ints)
     ruled: dict[int, str] = field(default_factory=dict)
-    measured: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
-    abstained: Counter[int] = field(default_factory=Counter)
-    words: dict[str, str] = field(default_factory=dict)  # each label, held once
+    words: dict[str, int] = field(default_factory=dict)
 
     def add(self, item: int, rater: str, kind: str, label: str, state: str, replicate: int) -> None:
-        label = self.words.setdefault(label, label)
+        word = self.words.setdefault(label, len(self.words))
         if kind == "judge":
-            self.judges[rater].setdefault(item, []).append((replicate, label))
+            self.judges[rater].extend((item, replicate, word))
         else:
-            self.people[rater][item] = label
+            self.people[rater].extend((item, word))
             if state == "not_applicable":
-                self.abstained[item] += 1
+                self.abstained.append(item)
 
 
-def checks(
-    said: Said, criterion: Json, reported: Json, groups: Sequence[str], in_test: Sequence[bool], epsilon: float
-) -> Iterator[Check]:
+def checks(said: Said, criterion: Json, reported: Json, groups: Ints, in_test: Ints, epsilon: float) -> Iterator[Check]:
     scale, level = _scale(criterion, {*said.words, *said.ruled.values()} - {""})
+    levels = np.array([level[word] if word else FAILED for word in said.words], dtype=np.int64)
     names, humans = sorted(said.people), reported["humans"]
-    given = [(item, at, level[x]) for at, name in enumerate(names) for item, x in said.people[name].items() if x]
-    item, rater, chosen = np.array(given, dtype=np.int64).reshape(-1, 3).T
-    codes = {group: code for code, group in enumerate(dict.fromkeys(groups))}
-    ratings = Ratings(scale, item, rater, chosen, np.array([codes[group] for group in groups], dtype=np.int64))
+    ratings = _ratings([said.people[name] for name in names], levels, scale, groups)
     counts = np.zeros((len(groups), scale.size), dtype=np.int64)
-    np.add.at(counts, (item, chosen), 1)
+    np.add.at(counts, (ratings.item, ratings.level), 1)
 
-    yield Check("people and items", [humans["raters"], humans["items"]], [len(names), len(set(item.tolist()))])
+    yield Check("people and items", [humans["raters"], humans["items"]], [len(names), int(counts.any(axis=1).sum())])
     totals = humans["level_counts"].values(), counts.sum(axis=0).tolist()
     yield Check("labels at each level", list(filter(None, totals[0])), list(filter(None, totals[1])))
     yield Check("alpha", humans["alpha"]["value"], *_alpha(counts, ratings))
@@ -74,19 +77,34 @@ def checks(
         first, second = (ratings.of(names.index(name)) for name in pair["raters"])
         yield from _kappas(" and ".join(pair["raters"]), pair, first, second, scale)
 
-    voters = counts.sum(axis=1) + np.array([said.abstained[at] for at in range(len(groups))], dtype=np.int64)
+    voters = counts.sum(axis=1) + np.bincount(np.asarray(said.abstained), minlength=len(groups))
     reference = np.where(2 * counts.max(axis=1) > voters, counts.argmax(axis=1), ABSENT)
     reference[list(said.ruled)] = [level.get(label, ABSENT) for label in said.ruled.values()]
     for name, figures in reported["judges"].items():
-        own, measured, labels = said.judges[name], said.measured[name], np.full(len(groups), ABSENT)
-        labels[measured] = [_one_label([level.get(x, FAILED) for _, x in sorted(own[at])], scale) for at in measured]
-        if len(measured) < len(own):
-            yield Check(f"{name}, of its {len(own):,} items, is measured on", len(measured), len(measured))
+        own, measured = _judges_labels(said.judges[name], levels, ratings), np.asarray(said.measured[name])
+        labels = np.full(len(groups), ABSENT)
+        labels[measured] = own[measured]
+        counted = figures["scored"] + figures["failed"] + figures["not_applicable"]
+        what = f"{name}, of its {(own != ABSENT).sum():,} items, is measured on"
+        yield Check(what, counted, int((labels != ABSENT).sum()))
         if figures["tuning"] == "tuned":
-            yield Check(
-                f"{name} is tuned, and measured on test items alone:", True, all(in_test[at] for at in measured)
-            )
+            yield Check(f"{name} is tuned, and measured on test items alone:", True, bool(in_test[measured].all()))
         yield from _judge(name, figures, ratings, reference, labels, epsilon)
+
+
+def _ratings(people: Sequence["array[int]"], levels: Ints, scale: Scale, groups: Ints) -> Ratings:
+    item, word = np.concatenate([_ints(), *people]).reshape(-1, 2).T
+    rater = np.repeat(np.arange(len(people)), [len(said) // 2 for said in people])
+    scored = levels[word] != FAILED
+    return Ratings(scale, item[scored].astype(np.int64), rater[scored], levels[word[scored]], groups)
+
+
+def _judges_labels(said: "array[int]", levels: Ints, ratings: Ratings) -> Ints:
+    item, replicate, word = np.asarray(said).reshape(-1, 3).T
+    order, labels = np.lexsort((replicate, item)), np.full(len(ratings.groups), ABSENT)
+    for at, replicates in groupby(zip(item[order], levels[word[order]], strict=True), key=itemgetter(0)):
+        labels[at] = _one_label([level for _, level in replicates], ratings.scale)
+    return labels
 
 
 def _scale(criterion: Json, used: set[str]) -> tuple[Scale, dict[str, int]]:

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from typing import IO, Any
 from zipfile import ZipFile
 
+import numpy as np
+
 from annotation.errors import Refusal, counted, quoted
 from annotation.files.archives import UNREADABLE
 from annotation.files.cells import unguard
@@ -40,7 +42,7 @@ def verify_pack(name: str, file: IO[bytes], *, fingerprint: str = "") -> Iterato
                     else f"{_brief(check.found)}, BUT the report has {_brief(check.reported)}"
                 )
                 yield f"{heading}: {check.what} {result}{f' ({check.by})' * bool(check.by)}"
-    except (*UNREADABLE, csv.Error, TypeError, AttributeError, IndexError) as error:
+    except (*UNREADABLE, csv.Error, TypeError, AttributeError, IndexError, OverflowError) as error:
         raise Refusal(f"{name} is damaged, or is not an evidence pack: {quoted(error)}.") from None
     if wrong:
         raise Refusal(f"{name} fails: its labels contradict {counted(wrong, 'figure')} of its report.")
@@ -64,11 +66,16 @@ def _check_hashes(name: str, archive: ZipFile) -> int:
 
 def _figures(archive: ZipFile) -> Iterator[tuple[str, Check]]:
     report, method = (json.loads(archive.read(name)) for name in ("report.json", "method.json"))
-    items, groups, in_test = dict[str, int](), list[str](), list[bool]()
-    for key, group, split in _rows(archive, "items.csv", "id", "group", "split"):
-        items[key] = len(groups)
-        groups.append(group)
-        in_test.append(split == "test")
+    about = ((int(group) - 1, split == "test") for group, split in _rows(archive, "items.csv", "group", "split"))
+    (groups, in_test), said = np.fromiter(about, np.dtype((np.int64, 2))).T, _said(archive)
+    for key in dict.fromkeys([*report["criteria"], *said]):
+        found = checks(said[key], method["criteria"][key], report["criteria"][key], groups, in_test, report["epsilon"])
+        yield from ((key, check) for check in found)
+
+
+def _said(archive: ZipFile) -> dict[str, Said]:
+    """By criterion."""
+    items = {key: place for place, [key] in enumerate(_rows(archive, "items.csv", "id"))}
     said: dict[str, Said] = defaultdict(Said)
     columns = ("criterion", "item", "rater", "kind", "label", "state", "replicate")
     for criterion, item, rater, kind, label, state, replicate in _rows(archive, "labels.csv", *columns):
@@ -78,9 +85,7 @@ def _figures(archive: ZipFile) -> Iterator[tuple[str, Check]]:
         said[criterion].ruled[items[item]] = label
     for criterion, judge, item in _rows(archive, "measured.csv", "criterion", "judge", "item"):
         said[criterion].measured[judge].append(items[item])
-    for key in dict.fromkeys([*report["criteria"], *said]):
-        found = checks(said[key], method["criteria"][key], report["criteria"][key], groups, in_test, report["epsilon"])
-        yield from ((key, check) for check in found)
+    return said
 
 
 def _rows(archive: ZipFile, name: str, *columns: str) -> Iterator[list[str]]:

@@ -5,6 +5,7 @@ import random
 import re
 import subprocess
 import sys
+import tracemalloc
 from zipfile import ZipFile
 
 import pytest
@@ -66,6 +67,7 @@ def test_a_pack_holds_the_projects_report_and_verifies_by_other_peoples_code(pro
     [
         ("labels.csv", b"q0,accuracy,a,human,0", b"q0,accuracy,a,human,1"),
         ("labels.csv", b"q0,accuracy,judge,judge,0", b"q0,accuracy,judge,judge,2"),
+        ("report.json", b'"failed": 9', b'"failed": 0'),
         ("references.csv", b"q2,0", b"q2,2"),
         ("report.json", b'"verdict": "not_proven"', b'"verdict": "can_stand_in"'),
     ],
@@ -128,6 +130,18 @@ def test_an_empty_project_and_one_too_large_for_krippendorff_verify(project, mon
     load(project, labels=LABELS)
     monkeypatch.setattr(recomputing, "MOST_CELLS", 10)
     assert "too large for krippendorff" in verify(evidence(project))
+
+
+@pytest.mark.once
+def test_verifying_takes_under_200_bytes_for_each_label(project):
+    load(project, labels=labels_file(**dict.fromkeys(["a", "b", "c", "d", "judge"], "012" * 1000)))
+    write_evidence(project=project, file=(file := io.BytesIO()), actor=None, pseudonyms=False)
+    list(verify_pack("pack.zip", file))  # The libraries load some of their code on first use.
+    tracemalloc.start()
+    list(verify_pack("pack.zip", file))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak / 15_000 < 200
 
 
 def test_pseudonyms_leave_no_name_and_change_no_figure(project, member):
