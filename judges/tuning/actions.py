@@ -29,7 +29,7 @@ from judges.runs.actions import (
 from judges.runs.estimate import Usage, one_label
 from judges.runs.planning import items_in
 from judges.tuning import memalign
-from judges.tuning.needs import BROKE_OFF, METHODS, Material, Method, Origin, lacks
+from judges.tuning.needs import METHODS, Material, Method, Origin, lacks
 from judges.versions.actions import allow_look, save_judge
 from judges.versions.queries import criteria_of, criterion_of, llm_of
 
@@ -96,11 +96,12 @@ def start_tuning(
         "criteria": [x.key for x in versions],
         "writer": writer or spec.model,
         "embeddings": embeddings,
-        "for_caller": for_caller,
+        "broke_off": False,  # One that did would replay the same replies, so it is never the run to go on with.
     }
-    if (stopped := stopped_like(judge, Run.Purpose.TUNING, settings)) and BROKE_OFF not in stopped.message:
+    if stopped := stopped_like(judge, Run.Purpose.TUNING, settings):
         return resume_run(run=stopped, limits=Limits(limits.budget, cap), actor=actor, for_caller=for_caller)
     note_comparison(versions)
+    settings["for_caller"] = for_caller
     run = create_run(judge, actor, Limits(limits.budget, cap), purpose=Run.Purpose.TUNING, settings=settings)
     log(judge.project, actor, "tuning", f"Started {chosen.name} on {judge.name}, with at most {counted(cap, 'call')}.")
     return run, wake(run, for_caller=for_caller)

@@ -10,7 +10,6 @@ from judges.sealing import Labelled, labelled, validation_items
 
 Origin, Split = JudgeVersion.Origin, Item.Split
 MOST_FOR_TRAINING = 500
-BROKE_OFF = "The optimiser broke off, most likely on replies that it could not read."
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from judges.runs.session import Session
 from judges.sealing import Labelled, labelled, validation_items
 from judges.tuning import memalign
 from judges.tuning.few_shot import choose_examples
-from judges.tuning.needs import BROKE_OFF, METHODS, MOST_FOR_TRAINING, Origin
+from judges.tuning.needs import METHODS, MOST_FOR_TRAINING, Origin
 from judges.tuning.optimisers import NoProposals, optimise
 from judges.tuning.search import Search
 from judges.versions.actions import add_version
@@ -29,6 +29,7 @@ from judges.versions.schema import Lesson, LlmSpec
 
 log = logging.getLogger(__name__)
 WRITER_TOKENS = 4096
+BROKE_OFF = "The optimiser broke off, most likely on replies that it could not read."
 
 
 def tune(session: Session, judge: JudgeVersion) -> str:
@@ -111,29 +112,32 @@ class Teacher:
         session, spec, writer = self.session, llm_of(self.judge)[0], self._writer()
         validation = validation_items(self.judge.project, self.criterion)
         session.recall([each.item for each in train + validation], [self.judge.name])
-        search, note = None, " It stopped at the limit."
+        search, at_limit, broke_off = None, True, False
 
-        def work(search: Search) -> str:
+        def work(search: Search) -> bool:
+            """Whether it broke off."""
             try:
                 optimise(METHODS[session.run.settings["method"]], search, writer, at_once=spec.concurrency)
             except (Exception, NoProposals) as error:
                 log.warning("The optimiser of run %s broke off with %s", session.run.pk, type(error).__name__)
-                return f" {BROKE_OFF}"
+                return True
             finally:
                 search.over = True
                 session.ledger.wait_until_idle()
-            return ""
+            return False
 
         with suppress(Spent):
             search = Search(llm_judge(session, self.judge, self.criterion, self.judge.fields), train, validation)
             session.map(
                 lambda text: search.score(search.parent, text), list(search.validation), at_once=spec.concurrency
             )
-            [note] = session.map(work, [search], at_once=1)
+            [broke_off], at_limit = session.map(work, [search], at_once=1), False
         tried = len(search.finished().keys() - {search.parent}) if search else 0
-        if not tried and BROKE_OFF in note:
-            raise Refusal(f"{note.strip()} See its calls, and try a stronger model to write the instructions.")
-        if search is None or (not tried and note):
+        note = " It stopped at the limit." * at_limit + f" {BROKE_OFF}" * broke_off
+        if not tried and broke_off:
+            session.row.update(settings=session.run.settings | {"broke_off": True})
+            raise Refusal(f"{BROKE_OFF} See its calls, and try a stronger model to write the instructions.")
+        if search is None or (not tried and at_limit):
             return lesson, "the limit came before any candidate was scored, so the prompt stays. Try a higher one."
         if (best := search.best()) == search.parent:
             return lesson, f"none of {counted(tried, 'candidate')} beat the present prompt, so it stays.{note}"

@@ -139,6 +139,10 @@ def test_an_optimiser_that_cannot_read_the_model_says_so_and_makes_no_version(mo
     run = finish(start_tuning(judge=add_judge(project), method=method, actor=None))
     assert sum(not is_scoring(request) for request in model.requests) <= 12
     assert (run.state, "could not read" in run.message, JudgeVersion.objects.count()) == ("stopped", True, 1)
+    project.runs.update(message="In other words.")
+    with pytest.raises(Refusal, match="Start a new tuning"):
+        resume_run(run=run, limits=Limits(max_calls=1000), actor=None)
+    assert start_tuning(judge=run.judge, method=method, actor=None)[0] != run
 
 
 def test_few_shot_covers_the_levels_and_prefers_rulings_with_reasons(project, lead, add_judge):
