@@ -79,7 +79,7 @@ class Client:
                     return answer
                 was_down = False  # The outage has just ended, so the item gets tries of its own.
             elif exchange.may_pass and self.ledger.answered and time.monotonic() - started < LONGEST_OUTAGE:
-                self.ledger.waiting_for, was_down = exchange.error, True
+                self.ledger.outage, was_down = exchange.error, True
             else:
                 self._halt(exchange.error)
 

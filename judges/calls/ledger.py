@@ -4,6 +4,7 @@ Threads share it, and it touches no database.
 """
 
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from weakref import WeakKeyDictionary
@@ -13,6 +14,8 @@ from annotation.models import Item
 from judges.calls.models import COMPLETED
 from judges.connections.prices import dollars
 from judges.models import Call, Run
+
+QUIET_SECONDS = 10
 
 
 class Interrupted(BaseException):
@@ -30,12 +33,19 @@ class Ledger:
         self.halt = threading.Event()  # nothing more is sent
         self.closing = False  # no new question is taken, but one that is being tried again may finish
         self.fault: Exception | None = None
-        self.waiting_for = ""  # the error of an outage that is being waited out
+        self.outage = ""  # the error of an outage that is being waited out
+        self._heard_at = time.monotonic()
         self.unsaved: list[Call] = []
         self._changed, self._held = threading.Condition(), list[float]()
         # What is known of an item goes when the item does, so a long run keeps no more than a short one.
         self._by_item: WeakKeyDictionary[Item, dict[str, Call]] = WeakKeyDictionary()
         self._itemless: dict[str, Call] = {}
+
+    @property
+    def waiting_for(self) -> str:
+        """Why the run stands still, if that is the provider's doing."""
+        quiet = time.monotonic() - self._heard_at if self._held else 0
+        return self.outage or f"No reply for {quiet:.0f} s." * (quiet > QUIET_SECONDS)
 
     def fail(self, fault: Exception) -> None:
         self.fault = self.fault or fault
@@ -54,6 +64,7 @@ class Ledger:
             if self.max_calls is not None and self.sent >= self.max_calls:
                 raise Spent(f"It reached the cap of {counted(self.max_calls, 'call')}.")
             self.sent += 1
+            self._heard_at = self._heard_at if self._held else time.monotonic()
             self._held.append(most)
         try:
             yield
@@ -68,7 +79,7 @@ class Ledger:
             self.cost += call.cost
             self.unsaved.append(call)
             if call.outcome in COMPLETED:
-                self.answered, self.waiting_for = True, ""
+                self.answered, self.outage, self._heard_at = True, "", time.monotonic()
                 self._known(item)[call.digest] = call
 
     def recalled(self, item: Item | None, digest: str) -> Call | None:

@@ -12,7 +12,6 @@ from judges.models import Connection
 
 LONGEST_WAIT = 120
 SHORTEST_TIMEOUT = 20
-REPLIES_TO_GO_BY = 20
 
 
 @dataclass
@@ -44,7 +43,13 @@ class Line:
         kind = PROVIDERS[connection.provider] if max_tokens else Embeddings
         self.provider = kind(connection.base_url, self.key)
         self.identity = [connection.base_url, model, max_tokens]
-        self._replies, self._slowest = 0, 0.0
+        self.slowest = 0.0  # seconds, of the replies so far
+        self._last_timeout = 0.0
+
+    @property
+    def name(self) -> str:
+        """A model that writes instructions is slower than the same one giving scores, and has another output limit."""
+        return f"{self.model} {self.max_tokens}"
 
     def close(self) -> None:
         self.provider.client.close()
@@ -64,18 +69,18 @@ class Line:
             )
             exchange.timed_out = type(failure.__cause__).__name__ == "ReadTimeout"
             if exchange.timed_out:
-                self._slowest = max(self._slowest, (time.monotonic() - started) / 8)
+                self._last_timeout = max(self._last_timeout, time.monotonic() - started)
         else:
             self._note_reply(exchange, reply)
-            self._replies, self._slowest = self._replies + 1, max(self._slowest, time.monotonic() - started)
+            self.slowest = max(self.slowest, time.monotonic() - started)
         exchange.milliseconds = round(1000 * (time.monotonic() - started))
         return exchange
 
     def _patience(self) -> float:
         """A call that takes ten times the slowest so far has most likely hung. Each timeout adds a quarter."""
-        if self._replies < REPLIES_TO_GO_BY:
+        if not self.slowest:  # Until the first reply, nothing tells a slow model from a hung one.
             return self.timeout
-        return min(self.timeout, max(SHORTEST_TIMEOUT, 10 * self._slowest))
+        return min(self.timeout, max(SHORTEST_TIMEOUT, 10 * self.slowest, 1.25 * self._last_timeout))
 
     def _note_reply(self, exchange: Exchange, reply: str) -> None:
         exchange.status, exchange.reply = 200, self._redacted(reply)

@@ -170,6 +170,7 @@ class Migration(migrations.Migration):
                 ("cost", models.FloatField(default=0)),
                 ("answered", models.BooleanField(default=False)),
                 ("rejected_parameters", models.JSONField(default=dict)),
+                ("slowest_replies", models.JSONField(default=dict)),
                 ("last_item", models.BigIntegerField(default=0)),
                 ("reached", models.BigIntegerField(default=0)),
                 ("total", models.PositiveIntegerField(default=0)),

@@ -41,6 +41,7 @@ class Run(models.Model):
     cost = models.FloatField(default=0)
     answered = models.BooleanField(default=False)  # whether a model has completed any
     rejected_parameters = models.JSONField(default=dict)  # by model
+    slowest_replies = models.JSONField(default=dict)  # seconds, by line, so that each slice can tell a hung call
     last_item = models.BigIntegerField(default=0)  # items imported later wait for the next run
     reached = models.BigIntegerField(default=0)  # every item before this id is done
     total = models.PositiveIntegerField(default=0)  # labels or readings

@@ -43,6 +43,7 @@ class Session:
         if (key := (to.pk, model, max_tokens)) not in self._clients:
             gate = self._gates.setdefault(to.pk, Gate(to, self.ledger.halt))
             line = Line(to, model, max_tokens=max_tokens, timeout=timeout)
+            line.slowest = self.run.slowest_replies.get(line.name, 0)
             without = self.run.rejected_parameters.get(model, [])
             self._clients[key] = Client(line, gate, self.ledger, without=without)
         return self._clients[key]
@@ -110,6 +111,7 @@ class Session:
     def _store(self, more: Callable[[], None]) -> None:
         ledger, calls = self.ledger, self.ledger.unsaved[:]
         rejected = {x.line.model: sorted(x.without) for x in self._clients.values() if x.without}
+        slowest = self.run.slowest_replies | {x.line.name: x.line.slowest for x in self._clients.values()}
         spent = {"sent": F("sent") + len(calls), "cost": F("cost") + sum(call.cost for call in calls)}
 
         @transaction.atomic
@@ -119,8 +121,8 @@ class Session:
                 call.pk = None  # An attempt that was rolled back gave it one.
             Call.objects.bulk_create(calls, batch_size=ROWS_AT_ONCE)
             more()
-            self.row.update(**spent, answered=ledger.answered, rejected_parameters=rejected)
-            waiting = ledger.waiting_for and f"Waiting for the provider. {ledger.waiting_for}"
+            self.row.update(**spent, answered=ledger.answered, rejected_parameters=rejected, slowest_replies=slowest)
+            waiting = (why := ledger.waiting_for) and f"Waiting for the provider. {why}"
             return self.row.filter(state=Run.State.RUNNING).update(message=waiting)
 
         still_running = _patiently(write)

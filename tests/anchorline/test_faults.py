@@ -159,7 +159,6 @@ def test_the_provider_is_down_for_a_while(embedded, model, stack):
 
 def test_the_provider_hangs_and_never_answers_the_calls_under_way(embedded, model, stack):
     _, work = at_work(embedded, model)
-    eventually(lambda: len(model.requests) > 25)  # By now the run knows how long a reply takes.
     stack.callback((over := threading.Event()).set)
     hung = []
     model.answer = lambda request: hung.append(request) or over.wait(120)

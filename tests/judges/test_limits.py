@@ -17,6 +17,7 @@ from judges.connections.prices import as_lines, read_prices
 from judges.models import Call, Connection, Share
 from judges.runs.actions import Limits, start_run
 from judges.runs.estimate import estimate_run
+from judges.runs.session import Session
 from tests.support.judging import finish, number_of, work_off
 from tests.support.making import load, make_project, stored
 from tests.support.model_server import Reply, score
@@ -215,3 +216,21 @@ def test_a_retry_keeps_a_pairs_good_half_unless_it_flipped(db, model, add_judge,
     second_order = score("b")
     retried = run(judge, retry_failed=True)
     assert (retried.scored, retried.sent) == (1, calls)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("slice_seconds", [120, 0])
+def test_a_call_that_hangs_after_the_first_reply_is_reported_and_made_again(
+    project, model, add_judge, run, monkeypatch, slice_seconds
+):
+    monkeypatch.setattr("judges.calls.line.SHORTEST_TIMEOUT", 1)
+    monkeypatch.setattr("judges.calls.ledger.QUIET_SECONDS", 0.2)
+    monkeypatch.setattr(queue, "SLICE_SECONDS", slice_seconds)
+    over, said, store = threading.Event(), set(), Session._store
+    monkeypatch.setattr(Session, "_store", lambda self, more: store(self, more) or said.add(self.row.get().message))
+    model.answer = lambda request: over.wait(20) if len(model.requests) == 3 else score("1")
+    done = run(add_judge(project, concurrency=1))
+    over.set()
+    assert (done.scored, done.failed) == (30, 0)
+    assert "timed out" in done.calls.get(outcome="no_reply").error
+    assert "Waiting for the provider. No reply for 1 s." in said
