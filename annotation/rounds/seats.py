@@ -2,6 +2,7 @@
 
 from django.db.models import F
 
+from annotation.labels.exported import note_exported
 from annotation.models import Project, Rater, Round, Seat, User
 from annotation.rounds.checks import plan_checks
 
@@ -11,6 +12,7 @@ def take_seat(round: Round, user: User) -> Seat:
     rater = _rater(round.project, user)
     seat = round.seats.filter(rater=rater).first()
     if seat is None:
+        note_exported(round.project, user)
         seat = Seat(round=round, rater=rater, active=False, admitted=round.requires_id is None)
         seat.checks_planned = plan_checks(seat)
     set_active(seat, True)

@@ -1,6 +1,7 @@
 from django.db import transaction
 
 from annotation.errors import Refusal
+from annotation.labels.exported import has_seen_judges
 from annotation.models import CriterionVersion, Item, Ruling, User
 from annotation.projects.writing import lock, log
 from annotation.text import storable
@@ -76,7 +77,7 @@ def _add(new: Ruling, replaces: int | None) -> Ruling:
         return last
     if last and last.pk != replaces:
         raise Overtaken(last)
-    new.judge_in_view = new.item.sightings.filter(user=new.author, of_judges=True).exists()
+    new.judge_in_view = new.author is not None and has_seen_judges(new.author, new.item)
     # Not the level: a lead who also labels would read it there, and no longer be blind.
     did = "Reopened the ruling" if new.reopens else "Changed the ruling" if last and not last.reopens else "Ruled"
     log(new.item.project, new.author, "ruling", f"{did} on {new.version.name} for {new.item.key}.")

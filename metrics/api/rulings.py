@@ -53,7 +53,7 @@ class NewRuling(Shape):
 
 class NewRulings(Shape):
     rulings = NewRuling(many=True, max_length=1000)  # type: ignore[call-arg]
-    saw_judges = flag("You have seen judges' labels on these items elsewhere, as in an export.")
+    saw_judges = flag("You have seen judges' labels on these items elsewhere, as in a command's export.")
 
 
 class Recorded(Shape):
@@ -75,8 +75,8 @@ class Rulings(Endpoint):
     def post(self, body: dict[str, Any]) -> Any:
         """Rule on items.
 
-        All of the rulings are stored, or none. One counts as made with a judge in view if you have fetched a judge's
-        label on its item, or seen it on a page.
+        All of the rulings are stored, or none. One counts as made with a judge in view if you have fetched or
+        exported a judge's label on its item, or seen it on a page.
         """
         lock(self.project)
         vocabulary, made = Vocabulary(scored_criteria(self.project), Words()), []

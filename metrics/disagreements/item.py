@@ -15,6 +15,7 @@ from annotation.errors import Refusal
 from annotation.items.presentation import present
 from annotation.items.queries import shown_fields
 from annotation.labelling.form import read_choice
+from annotation.labels.exported import has_seen_judges
 from annotation.labels.viewing import note_seen, sealed, view_labels
 from annotation.models import Annotation, CriterionVersion, Item, Rater, Role, Ruling
 from annotation.projects.access import LEADS, READERS, ProjectRequest, project_page, require
@@ -136,7 +137,7 @@ def _said(request: ProjectRequest, shown: Item, version: CriterionVersion) -> di
         "with_judges": with_judges,
         "anonymous": "anonymous" in request.GET,
         "is_sealed": project.items.filter(sealed(project), pk=shown.pk).exists(),
-        "saw_judges": shown.sightings.filter(user=request.user, of_judges=True).exists(),
+        "saw_judges": has_seen_judges(request.user, shown),
     }
 
 

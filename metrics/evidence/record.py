@@ -10,6 +10,7 @@ from django.db.models import Count
 
 from annotation.files.writing import Table
 from annotation.items.grouping import SPLIT_SEED
+from annotation.labels.exported import LABELS, RULINGS
 from annotation.models import Annotation, Batch, Project, Rater
 from annotation.rounds.drawing import describe
 from annotation.rubrics.queries import scored_criteria
@@ -21,7 +22,7 @@ from metrics.measured import exposure
 from metrics.reports.figures import as_words
 from metrics.stats.bootstrap import DRAWS, SEED
 
-LOOKS = ("look", "export", "unseal", "epsilon")
+LOOKS = ("look", "export", LABELS, RULINGS, "unseal", "epsilon")
 
 Json = dict[str, Any]
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from annotation.bulk import snapshot
 from annotation.files.writing import FORMATS
+from annotation.labels.exported import LABELS, RULINGS, note_exported
 from annotation.labels.viewing import note_comparison
 from annotation.models import Annotation, CriterionVersion, Item, Project, User
 from annotation.projects.writing import log
@@ -13,11 +14,11 @@ from judges.versions.actions import allow_look
 from judges.versions.tuned import tuned_raters
 from metrics.transfer.tables import TABLES
 
-WITH_JUDGES = ("labels", "history", "calls")
+LOGGED_AS = {"items": "export", "rulings": RULINGS, "gold": RULINGS}  # All else holds labels, or gives them away.
 
 
 def export(*, project: Project, table: str, ending: str, actor: User | None) -> Iterator[bytes]:
-    note_export(project, actor, f"the table “{table}”", with_judges=table in WITH_JUDGES)
+    note_export(project, actor, f"the table “{table}”", kind=LOGGED_AS.get(table, LABELS))
 
     def pieces() -> Iterator[bytes]:
         with snapshot():
@@ -26,9 +27,11 @@ def export(*, project: Project, table: str, ending: str, actor: User | None) -> 
     return pieces()
 
 
-def note_export(project: Project, actor: User | None, what: str, *, with_judges: bool = True) -> None:
-    log(project, actor, "export", f"Exported {what}, test items included.")
-    for version in scored_criteria(project) if with_judges else ():
+def note_export(project: Project, actor: User | None, what: str, *, kind: str = LABELS) -> None:
+    log(project, actor, kind, f"Exported {what}, test items included.")
+    if actor and project.raters.filter(user=actor).exists():
+        note_exported(project, actor)
+    for version in scored_criteria(project) if kind == LABELS else ():
         _note_look(project, version, actor)
 
 

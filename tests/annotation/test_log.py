@@ -30,7 +30,7 @@ def test_the_log_says_who_changed_what_and_who_exported_or_unsealed(project, lea
     set_rubric(project=project, rubric=rubric, actor=lead.user)
     assert b"ann" in lead.get("/p/desk/export/labels.csv").getvalue()
     kinds = [line.kind for line in Event.objects.filter(actor=lead.user).order_by("pk")]
-    assert kinds == [*changes, "judge", "rubric", "export"]
+    assert kinds == [*changes, "judge", "rubric", "export of labels"]
     page = lead.get("/p/desk/log/").text
     assert (page.count("Saved version 1 of the rubric"), "Command line" in page) == (1, True)
     page = lead.get("/p/desk/log/", {"kind": "member", "actor": lead.user.pk}).text

@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 
 from annotation.files.rows import RESERVED
 from annotation.files.writing import FORMATS
-from annotation.models import Annotation, Ruling
+from annotation.models import Annotation, Ruling, Sighting
 from annotation.text import folded
 from metrics.transfer.tables import TABLES
-from tests.support.making import exported, load, make_project, report, rule, stored
-from tests.support.samples import RUBRIC, json_lines, labels_file
+from tests.support.labelling import Annotator
+from tests.support.making import exported, load, make_project, report, rule, start_round, stored
+from tests.support.samples import RUBRIC, items_file, json_lines, labels_file
 
 PIECES = [
     *"=+-@'\",;|\n\r\t 1\\{[",
@@ -132,7 +133,7 @@ def test_an_export_gives_the_same_report_elsewhere_and_is_logged(project, lead):
     copy = make_project("copy")
     load(copy, labels=download(lead, "labels.csv"))
     assert (stored(copy), report(copy)) == (stored(project), report(project))
-    assert project.events.filter(kind="export", actor=lead.user).exists()
+    assert project.events.filter(kind__startswith="export", actor=lead.user).exists()
 
 
 def test_indentation_survives_csv(project, lead):
@@ -156,3 +157,26 @@ def test_labels_and_rulings_import_as_they_were_exported(project, lead, ending):
     said = Ruling.objects.order_by("pk").values_list("item__key", "level", "cause", "reason", "judge_in_view", "gold")
     assert list(said.filter(item__project=copy)) == list(said.filter(item__project=project, stands=True))
     assert report(copy) == report(project)
+
+
+@pytest.mark.parametrize("labels_already", [False, True])
+@pytest.mark.parametrize(
+    ("file", "still_blind"),
+    [
+        ("items.csv", "012345"),
+        ("gold.csv", "01345"),
+        *((x, "345") for x in ("labels.csv", "evidence.zip", "project.zip")),
+    ],
+)
+def test_what_a_lead_has_exported_they_cannot_label_blind(project, lead, member, file, still_blind, labels_already):
+    load(project, items=items_file(6), labels=labels_file(a="0", judge="01"))
+    rule(project, member(project, "lead", "other"), "q2", 0)
+    start_round(project, 6)
+    if labels_already:
+        Annotator(lead).open()
+    b"".join(lead.get(f"/p/desk/export/{file}").streaming_content)
+    assert labels_already or not Sighting.objects.exists()
+    load(project, labels=labels_file(later="0000"))
+    assert sorted(Annotator(lead).finish()) == [f"q{n}" for n in still_blind]
+    in_view = [rule(project, lead, item, 1).judge_in_view for item in ("q1", "q3")]
+    assert in_view == [still_blind == "345", False]
