@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import IO
 
-from charset_normalizer import from_bytes
+import chardet
 
 from annotation.errors import Refusal, quoted
 
 MEGABYTE = 1_000_000
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-SAMPLE_BYTES = 1 << 18
+ENCODINGS = ["ascii", "utf-8", "utf-16", "cp1252"]
 IF_WRONG = "If its letters look wrong, save it as UTF-8 and replace what it brought."
 
 
@@ -75,27 +74,13 @@ class Source:
 
     @cached_property
     def _detected(self) -> str:
-        # Model output can look like anything, so no reading is ruled out for being messy: the first valid one wins.
-        readings = from_bytes(
-            self._sample(), cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
-        )
-        valid = {encoding for reading in readings for encoding in reading.could_be_from_charset}
-        encoding = next((encoding for encoding in ENCODINGS if encoding in valid), None)
-        if encoding is None:
-            cause = "this is not text in UTF-8, UTF-16 or Windows-1252"
-            raise Refusal(f"{self.name}: {cause}. Save it as UTF-8, or name its encoding.")
-        if encoding == "cp1252":
+        start = self.binary().read(MEGABYTE)
+        found = chardet.detect(start, max_bytes=MEGABYTE, include_encodings=ENCODINGS, no_match_encoding=None)[
+            "encoding"
+        ]
+        if found == "Windows-1252":
             self.notice(f"{self.name} is not UTF-8, and was read as Windows-1252. {IF_WRONG}")
-        return encoding
-
-    def _sample(self) -> bytes:
-        """The first stretch that is more than ASCII, up to the end of a character."""
-        file = self.binary()
-        blocks = iter(lambda: file.read(SAMPLE_BYTES), b"")
-        sample = bytearray(next((block for block in blocks if not block.isascii()), b"ascii"))
-        while not sample[-2:].isascii() and (more := file.read(2)):
-            sample += more
-        return bytes(sample)
+        return found if found in ("Windows-1252", "UTF-16") else "utf-8"
 
 
 def read_source(name: str, file: IO[bytes], *, limit_mb: int) -> Source:

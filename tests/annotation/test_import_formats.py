@@ -180,6 +180,14 @@ def test_a_late_accent_in_windows_1252_is_still_found(project):
     assert project.items.get(key="last").values == {"answer": "déjà"}
 
 
+def test_after_a_megabyte_of_ascii_utf_8_is_read_and_anything_else_is_refused_by_its_line(project):
+    items = "id,answer\n" + "".join(f"{n},{'x' * 100_000}\n" for n in range(11)) + "last,déjà"
+    with pytest.raises(Refusal, match=r"line 13: .* name its encoding"):
+        load(project, items=items.encode("cp1252"))
+    load(project, items=items)
+    assert project.items.get(key="last").values == {"answer": "déjà"}
+
+
 @pytest.mark.once
 def test_the_commands_propose_a_rubric_and_take_the_mapping(installation):
     sheet = installation.write("q3.csv", SHEET)
