@@ -43,7 +43,7 @@ def stay_present() -> None:
 
     if connection.vendor == "postgresql":
         threading.Thread(target=keep_connected, daemon=True).start()
-        tried.wait()  # The server is about to fork, which is unsafe while a thread is connecting.
+        tried.wait()
 
 
 @contextmanager

@@ -1,14 +1,12 @@
 """The processes behind `anchorline serve`: granian for the pages and, with no Redis, a worker beside it."""
 
-import multiprocessing
-import os
 import socket
 import threading
 import time
 from collections.abc import Callable
 from typing import Any
 
-from anchorline.database import setup_django
+from anchorline.embedded import EmbeddedWorker, exit_with_parent
 from annotation.errors import Refusal
 
 WEB_THREADS = 8
@@ -51,31 +49,8 @@ def serve(host: str, port: int, *, processes: int, with_worker: bool, when_ready
     try:
         server.serve(target_loader=_load_application, wrap_loader=False)
     finally:
-        worker.stop()
-
-
-class EmbeddedWorker(threading.Thread):
-    """Keeps a worker running in a child process, so that jobs never hold up a page."""
-
-    def __init__(self) -> None:
-        super().__init__(daemon=True)
-        self.stopped = threading.Event()
-        self.process: Any = None
-
-    def run(self) -> None:
-        while not self.stopped.is_set():
-            process = multiprocessing.get_context("spawn").Process(target=_run_worker, daemon=True)
-            process.start()
-            self.process = process
-            process.join()
-            self.stopped.wait(1)
-
-    def stop(self) -> None:
-        self.stopped.set()
-        if self.process:
-            self.process.terminate()
-            self.join(timeout=GRACE_SECONDS)
-            self.process.kill()
+        if with_worker:
+            worker.stop(within=GRACE_SECONDS)
 
 
 def _when_listening(host: str, port: int, then: Callable[[], None]) -> None:
@@ -88,29 +63,8 @@ def _when_listening(host: str, port: int, then: Callable[[], None]) -> None:
             return then()
 
 
-def _exit_with_parent() -> None:
-    """A child of a killed `serve` would otherwise hold on to the port or the jobs."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
 def _load_application() -> Any:
-    _exit_with_parent()
+    exit_with_parent()
     from anchorline.wsgi import application
 
     return application
-
-
-def _run_worker() -> None:
-    _exit_with_parent()
-    if hasattr(os, "setpgrp"):
-        os.setpgrp()  # Ctrl-C is for the parent, which passes on a single, orderly stop.
-    setup_django()
-    from anchorline.worker import run_worker
-
-    run_worker()

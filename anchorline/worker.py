@@ -23,6 +23,7 @@ RUNS_AT_ONCE, OTHERS_AT_ONCE = 8, 2
 THREADS = 32
 SWEEP_SECONDS = 0.25
 
+os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every page.
 log = logging.getLogger(__name__)
 app = Celery("anchorline")
 app.config_from_object("django.conf:settings", namespace="CELERY")
@@ -46,12 +47,12 @@ def work(job_id: int, handler: str) -> None:
         connection.close()
 
 
-def run_worker() -> None:
+def run_worker(name: str = "") -> None:
     """Work until the process is told to stop. Running jobs first store the results that they are waiting for."""
     # Celery warns about root because messages can hold pickles. Ours are JSON.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     worker_shutting_down.connect(lambda **_: queue.stopping.set(), weak=False)
-    name, stopped = uuid.uuid4().hex, threading.Event()
+    name, stopped = name or uuid.uuid4().hex, threading.Event()
     # Apart, because a broker that hangs holds up the sweep, and must not cost the running jobs their leases.
     pulse = threading.Thread(target=_pulse, args=(name, stopped), name="pulse", daemon=True)
     pulse.start()
@@ -86,7 +87,7 @@ def _pulse(name: str, stopped: threading.Event) -> None:
 
 def _sweep() -> None:
     """Send a message for each job that is new, or whose message or worker was lost."""
-    while not queue.stopping.wait(SWEEP_SECONDS):
+    while not queue.stopping.is_set():
         try:
             for job in Job.objects.filter(pk__in=queue.take_due()).order_by("leased_until"):  # longest wait first
                 work.delay(job.pk, job.handler)
@@ -94,3 +95,4 @@ def _sweep() -> None:
             log.warning("The sweep could not reach the database or the broker, and will try again: %s", error)
             connection.close()
             time.sleep(2)
+        queue.stopping.wait(SWEEP_SECONDS)

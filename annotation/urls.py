@@ -1,24 +1,27 @@
 from django.urls import include, path
 
-from annotation.items import views as items
-from annotation.jobs.status import status_page
-from annotation.labelling import views as labelling
-from annotation.labelling.own_work import own_work
-from annotation.people import views as people
-from annotation.people.administering import accounts
-from annotation.projects import history
-from annotation.projects import views as projects
-from annotation.rounds import views as rounds
-from annotation.rubrics import editor
-from annotation.rubrics import views as rubrics
-from annotation.tokens.views import tokens
+from annotation.lazy import Views
+
+administering = Views("annotation.people.administering")
+editor = Views("annotation.rubrics.editor")
+history = Views("annotation.projects.history")
+items = Views("annotation.items.views")
+labelling = Views("annotation.labelling.views")
+own_work = Views("annotation.labelling.own_work")
+people = Views("annotation.people.views")
+projects = Views("annotation.projects.views")
+rounds = Views("annotation.rounds.views")
+rubrics = Views("annotation.rubrics.views")
+status = Views("annotation.jobs.status")
+tokens = Views("annotation.tokens.views")
+
 
 in_project = [
     path("label/", labelling.label, name="label"),
     path("label/back/", labelling.back, name="label-back"),
     path("label/skipped/", labelling.skipped, name="label-skipped"),
     path("label/draft/", labelling.draft, name="label-draft"),
-    path("work/", own_work, name="own-work"),
+    path("work/", own_work.own_work, name="own-work"),
     path("rubric/", rubrics.rubric, name="rubric"),
     path("rubric/edit/", editor.edit, name="rubric-edit"),
     path("rubric/versions/", rubrics.versions, name="rubric-versions"),
@@ -41,10 +44,10 @@ in_project = [
 urlpatterns = [
     path("", projects.home, name="home"),
     path("projects/new/", projects.create, name="project-create"),
-    path("accounts/tokens/", tokens, name="tokens"),
+    path("accounts/tokens/", tokens.tokens, name="tokens"),
     path("accounts/", include("annotation.people.urls")),
-    path("site/status/", status_page, name="status"),
-    path("site/accounts/", accounts, name="accounts"),
+    path("site/status/", status.status_page, name="status"),
+    path("site/accounts/", administering.accounts, name="accounts"),
     path("site/log/", history.site_log, name="site-log"),
     path("", include("annotation.files.urls")),
     path("p/<slug:project>/", include(in_project)),

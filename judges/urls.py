@@ -1,17 +1,20 @@
 from django.urls import include, path
 
-from judges.calls import views as calls
-from judges.connections import views as connections
-from judges.runs import views as runs
-from judges.tuning import views as tuning
-from judges.versions import views as versions
-from judges.versions.editor import edit
+from annotation.lazy import Views
+
+calls = Views("judges.calls.views")
+connections = Views("judges.connections.views")
+editor = Views("judges.versions.editor")
+runs = Views("judges.runs.views")
+tuning = Views("judges.tuning.views")
+versions = Views("judges.versions.views")
+
 
 in_project = [
     path("judges/", versions.judges, name="judges"),
-    path("judges/new/", edit, name="judge-add"),
+    path("judges/new/", editor.edit, name="judge-add"),
     path("judges/<int:pk>/", versions.judge, name="judge"),
-    path("judges/<int:pk>/edit/", edit, name="judge-edit"),
+    path("judges/<int:pk>/edit/", editor.edit, name="judge-edit"),
     path("judges/<int:pk>/change/", versions.change, name="judge-change"),
     path("judges/<int:pk>/run/", runs.start, name="run-start"),
     path("judges/<int:pk>/tune/", tuning.tune, name="judge-tune"),

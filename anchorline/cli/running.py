@@ -51,7 +51,7 @@ def serve(host: str, port: int, processes: int, demo: bool) -> None:
         address = settings.PUBLIC_URL or listening
         remember_address(settings.HOME, address)
         call_command("clearsessions")
-        connections.close_all()  # The processes that serve the pages must not inherit one.
+        connections.close_all()
         stay_present()
 
         def announce() -> None:

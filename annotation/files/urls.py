@@ -1,6 +1,9 @@
 from django.urls import path
 
-from annotation.files.uploads import views
+from annotation.lazy import Views
+
+views = Views("annotation.files.uploads.views")
+
 
 urlpatterns = [
     path("projects/from-files/", views.project_from_files, name="project-from-files"),

@@ -1,8 +1,10 @@
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from django.db import models
 
-from judges.versions.schema import KINDS, JudgeSpec, LlmSpec
+if TYPE_CHECKING:
+    from judges.versions.schema import JudgeSpec
 
 KIND_NAMES = {"checks": "Checks", "similarity": "Similarity", "llm": "LLM", "cascade": "Cascade"}
 
@@ -38,7 +40,9 @@ class JudgeVersion(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "name", "number"], name="one_judge_per_number")]
 
     @cached_property
-    def spec(self) -> JudgeSpec:
+    def spec(self) -> "JudgeSpec":
+        from judges.versions.schema import KINDS  # here, so that not every process loads pydantic
+
         connection = {"connection": self.connection.name} if self.connection else {}
         spec: JudgeSpec = KINDS[self.kind].model_validate({**self.config, "name": self.name, **connection})
         return spec
@@ -54,4 +58,4 @@ class JudgeVersion(models.Model):
     @property
     def replications(self) -> int:
         """Labels for each item. A cascade keeps its stages' replicates to itself."""
-        return self.spec.replications if isinstance(self.spec, LlmSpec) else 1
+        return self.spec.replications if self.spec.kind == "llm" else 1

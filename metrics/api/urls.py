@@ -1,35 +1,47 @@
 from django.urls import include, path, re_path
 
-from metrics.api import imports, items, judges, labelling, labels, projects, reports, rounds, rubrics, rulings
-from metrics.api.reference import Missing, schema
+from annotation.lazy import Views
+
+imports = Views("metrics.api.imports")
+items = Views("metrics.api.items")
+judges = Views("metrics.api.judges")
+labelling = Views("metrics.api.labelling")
+labels = Views("metrics.api.labels")
+projects = Views("metrics.api.projects")
+reference = Views("metrics.api.reference")
+reports = Views("metrics.api.reports")
+rounds = Views("metrics.api.rounds")
+rubrics = Views("metrics.api.rubrics")
+rulings = Views("metrics.api.rulings")
+
 
 app_name = "api"
 
 in_project = [
-    path("", projects.OneProject.as_view()),
-    path("rubric/", rubrics.CurrentRubric.as_view()),
-    path("rubric/versions/", rubrics.RubricVersions.as_view()),
-    path("items/", items.Items.as_view()),
-    path("labels/", labels.Labels.as_view()),
-    path("unseal/", labels.Unsealing.as_view()),
-    path("imports/", imports.Imports.as_view()),
-    path("imports/<int:id>/", imports.OneImport.as_view()),
-    path("rounds/", rounds.Rounds.as_view()),
-    path("rounds/<int:id>/", rounds.OneRound.as_view()),
-    path("next/", labelling.Next.as_view()),
-    path("answers/", labelling.Answering.as_view()),
-    path("rulings/", rulings.Rulings.as_view()),
-    path("judges/", judges.Judges.as_view()),
-    path("judges/<int:id>/look/", judges.Look.as_view()),
-    path("runs/", judges.Runs.as_view()),
-    path("runs/<int:id>/", judges.OneRun.as_view()),
-    path("report/", reports.TheReport.as_view()),
-    path("exports/<slug:name>.<slug:ending>", reports.Export.as_view()),
+    path("", projects.OneProject),
+    path("rubric/", rubrics.CurrentRubric),
+    path("rubric/versions/", rubrics.RubricVersions),
+    path("items/", items.Items),
+    path("labels/", labels.Labels),
+    path("unseal/", labels.Unsealing),
+    path("imports/", imports.Imports),
+    path("imports/<int:id>/", imports.OneImport),
+    path("rounds/", rounds.Rounds),
+    path("rounds/<int:id>/", rounds.OneRound),
+    path("next/", labelling.Next),
+    path("answers/", labelling.Answering),
+    path("rulings/", rulings.Rulings),
+    path("judges/", judges.Judges),
+    path("judges/<int:id>/look/", judges.Look),
+    path("runs/", judges.Runs),
+    path("runs/<int:id>/", judges.OneRun),
+    path("report/", reports.TheReport),
+    path("exports/<slug:name>.<slug:ending>", reports.Export),
 ]
 
 urlpatterns = [
-    path("projects/", projects.Projects.as_view()),
+    path("projects/", projects.Projects),
     path("projects/<slug:project>/", include(in_project)),
-    path("schema.json", schema, name="schema"),
-    re_path("", Missing.as_view()),
+    path("schema.json", reference.schema, name="schema"),
+    re_path("", reference.Missing),
 ]

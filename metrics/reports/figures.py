@@ -1,13 +1,14 @@
 """How a figure is written, on a page (as template filters) and in a terminal."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from metrics.stats.data import Estimate
+if TYPE_CHECKING:  # Every page loads these filters, and most need no NumPy.
+    from metrics.stats.data import Estimate
 
 CONCLUSIONS = {
     "can_stand_in": ("good", "✓", "Can stand in"),
@@ -39,7 +40,7 @@ def p_value(value: float) -> str:
 
 
 @register.filter
-def interval(estimate: Estimate, as_percent: bool = False) -> str:
+def interval(estimate: "Estimate", as_percent: bool = False) -> str:
     if estimate.low is None or estimate.high is None:
         return estimate.reason or ""
     if as_percent:
@@ -48,13 +49,13 @@ def interval(estimate: Estimate, as_percent: bool = False) -> str:
 
 
 @register.filter
-def as_words(estimate: Estimate) -> str:
+def as_words(estimate: "Estimate") -> str:
     value = "undefined" if estimate.value is None else number(estimate.value)
     return f"{value} ({interval(estimate)}; n = {estimate.n:,})"
 
 
 @register.filter
-def figure(estimate: Estimate, as_percent: bool = False) -> SafeString:
+def figure(estimate: "Estimate", as_percent: bool = False) -> SafeString:
     """The value, with its interval and n, or why there is none."""
     return format_html(
         '<span class="figure{}"><b>{}</b> <small>{}</small> <small>n&nbsp;=&nbsp;{}</small></span>',
@@ -66,7 +67,7 @@ def figure(estimate: Estimate, as_percent: bool = False) -> SafeString:
 
 
 @register.filter
-def share(estimate: Estimate) -> SafeString:
+def share(estimate: "Estimate") -> SafeString:
     return figure(estimate, as_percent=True)
 
 

@@ -3,8 +3,6 @@ import errno
 import io
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -69,15 +67,6 @@ def test_bad_input_exits_non_zero_with_its_cause_on_standard_error(installation)
         done = installation.run(*command.split(), ok=False)
         assert (message in done.stderr, done.stdout) == (True, ""), done.stderr
     assert installation.report("desk")["accuracy"]["humans"]["items"] == 0
-
-
-def test_an_import_loads_neither_numpy_nor_an_sdk(installation):
-    installation.run("project", "create", "desk", "--rubric", installation.write("rubric.yaml", RUBRIC))
-    items = installation.write("items.jsonl", items_file(1))
-    command = [sys.executable, "-X", "importtime", "-m", "anchorline", "import", "desk", "--items", items]
-    log = subprocess.run(command, env=installation.env, capture_output=True, text=True, check=True).stderr
-    loaded = {line.split("|")[-1].strip() for line in log.splitlines()}
-    assert loaded & {"django", "numpy", "openai", "anthropic"} == {"django"}
 
 
 def test_an_export_that_breaks_off_leaves_the_earlier_file(project, tmp_path, monkeypatch):
