@@ -18,6 +18,7 @@ from metrics.labels import load_labels
 from metrics.measured import untaught
 from metrics.stats.data import ABSENT, Bools
 from metrics.stats.habits import MIN_RATINGS, Scores, length_pull
+from metrics.stats.significance import without_exception
 
 FEWEST_IN_GROUP = 8
 MOST_GROUPS = 6
@@ -57,6 +58,8 @@ class Residuals:
             points[self.said[rows]], peers, counts @ points / peers, counts @ points**2 / peers, ratings.groups[rows]
         )
         effect, allowed_for = length_pull(scores, inside[rows].astype(np.float64))
+        independent = (len(np.unique(scores.groups[side])) for side in (inside[rows], ~inside[rows]))
+        effect = without_exception(effect, *independent)
         note = (
             ""
             if allowed_for

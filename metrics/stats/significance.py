@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from math import comb
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import bdtr, digamma, gammaln, ndtr, stdtr, xlogy
 
 from metrics.stats.data import Effect, Estimate, Floats, Ints
-from metrics.stats.intervals import Z
+from metrics.stats.intervals import NO_SPREAD, Z
 
 EXACT_UP_TO = 100
 LEVEL = 0.05
@@ -97,3 +98,13 @@ def adjust(effects: Sequence[Effect], method: Callable[[Floats], Floats]) -> lis
     """The same effects, with the p-values of those that were tested adjusted as one family."""
     adjusted = iter(method(np.array([effect.p_value for effect in effects if effect.p_value is not None])).tolist())
     return [effect if effect.p_value is None else Effect(effect.estimate, next(adjusted)) for effect in effects]
+
+
+def without_exception(effect: Effect, inside: int, outside: int) -> Effect:
+    """An effect that every item shows alike has no error to test it by.
+
+    It gets Fisher's exact p-value for a clean split between so many independent items inside a group and outside it.
+    """
+    if effect.estimate.reason != NO_SPREAD or abs(effect.estimate.value or 0) < 1e-9:
+        return effect
+    return Effect(effect.estimate, min(1.0, 2 / comb(inside + outside, inside)))

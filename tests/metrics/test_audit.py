@@ -156,3 +156,30 @@ def test_no_cue_is_paid_for_on_a_scale_with_no_better_end(db, model, add_judge):
         30,
         ["Inconsistency"],
     )
+
+
+@pytest.mark.parametrize("biased", [1, 0.7, 0])
+def test_on_pairs_a_model_that_picks_its_own_familys_answer_has_a_self_preference(db, model, add_judge, run, biased):
+    project, rng, items, labels = make_project(rubric=PAIRWISE), random.Random(0), [], []
+    for n in range(90):
+        own, better = n % 2, n % 2 if rng.random() < 0.7 else 1 - n % 2  # Its own family really is better.
+        texts = [f"{'Fine' if x == better else 'Poor'} and {'kin' if x == own else 'other'} {n}." for x in (0, 1)]
+        systems = ["gpt-4" if x == own else "llama-3" for x in (0, 1)]
+        items.append(
+            {"id": n, "split": "train"} | dict(zip(["old", "new", "by_old", "by_new"], texts + systems, strict=True))
+        )
+        labels += [{"item": n, "rater": x, "label": "ab"[better ^ (rng.random() < 0.1)]} for x in "abc"]
+    load(project, items=json_lines(items), labels=json_lines(labels), metadata="by_old,by_new")
+    for field in ("old", "new"):
+        project.fields.filter(name=f"by_{field}").update(system_of=field)
+
+    def answer(request):
+        quality, family, n = re.search(r'name="A">\n\W*(\w+) and (\w+) (\d+)', request.user).groups()
+        return score("a" if (family == "kin" if int(n) < 90 * biased else quality == "Fine") else "b")
+
+    model.answer = answer
+    run(judge := add_judge(project, criteria=[], model=MODEL, concurrency=8))
+    for field in ("old", "new"):
+        card, faults = detected(judge, size=2, field=field)
+        [effect] = [x.probe.effect.estimate for x in card if x.probe.fault == "Self-preference"]
+        assert (faults, effect.value > 0.5) == (["Self-preference"] * bool(biased), bool(biased))
