@@ -1,7 +1,8 @@
-"""Text that both databases can store."""
+"""Text, as the databases store, compare and look it up."""
 
 import re
 import unicodedata
+from hashlib import sha256
 
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
@@ -14,3 +15,7 @@ def storable(text: str) -> str:
 def folded(name: str) -> str:
     """The same for names that differ only in letter case, in spacing, or in how an accent is encoded."""
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def hashed(text: str) -> str:
+    return sha256(text.encode()).hexdigest()

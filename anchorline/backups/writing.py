@@ -1,10 +1,6 @@
 """Write a backup of one moment, while others go on writing."""
 
 import json
-import os
-import signal
-import sys
-import tempfile
 from base64 import b64encode
 from collections.abc import Iterator
 from importlib.metadata import version
@@ -20,6 +16,7 @@ from django.db.models import Field, Model, Value
 from django.utils import timezone
 
 from anchorline.backups.layout import MANIFEST, Manifest, Table, models_after, rows_at_once, rows_file, stored_fields
+from anchorline.replacing import whole_file
 from annotation.bulk import chunks, snapshot
 from annotation.errors import Refusal
 from annotation.files.archives import UNREADABLE
@@ -34,18 +31,8 @@ def write_backup(path: Path) -> Manifest:
         _require_our_backup(path)
     if not path.parent.is_dir():
         raise Refusal(f"There is no folder {path.parent}.")
-    on_term = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that `finally` runs
-    descriptor, partial = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            manifest = _write(file)
-            file.flush()
-            os.fsync(file)
-        Path(partial).replace(path)
-    finally:
-        Path(partial).unlink(missing_ok=True)
-        signal.signal(signal.SIGTERM, on_term)
-    return manifest
+    with whole_file(path, private=True) as file:
+        return _write(file)
 
 
 def keep_a_copy(before: str) -> Path:

@@ -1,14 +1,11 @@
-import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import IO
 
 import click
 
 from anchorline.cli.common import INPUT, open_project, say
+from anchorline.replacing import whole_file
 from annotation.errors import Refusal
 
 OUTPUT = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
@@ -34,7 +31,7 @@ def export(slug: str, pseudonyms: bool, **paths: Path | None) -> None:
     from metrics.transfer import actions
 
     for what, path in wanted.items():
-        with _writing(path) as file:
+        with nullcontext(sys.stdout.buffer) if str(path) == "-" else whole_file(path) as file:
             if what == "evidence":
                 from metrics.evidence.pack import write_evidence
 
@@ -79,19 +76,3 @@ def _check(wanted: dict[str, Path], *, pseudonyms: bool) -> None:
             raise Refusal(f"{path}: the name must end in .csv, .jsonl or .parquet, which sets the format.")
         if not path.parent.is_dir():
             raise Refusal(f"{path}: there is no folder {path.parent}.")
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[IO[bytes]]:
-    """A file is replaced only by a whole export. Click's atomic files replace it even after an error."""
-    if str(path) == "-":
-        yield sys.stdout.buffer
-        return
-    path = path.resolve()
-    with TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        with draft.open("wb") as file:
-            yield file
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)

@@ -86,6 +86,5 @@ def require_finished(run: "Run") -> None:
         say(f"The calls cost {dollars(run.cost)}.")
     if run.state != run.State.FINISHED:
         done, total, what = run.progress
-        raise Refusal(
-            f"The run stopped at {done:,} of {total:,} {what}. {run.message} The same command goes on from there."
-        )
+        again = " The same command goes on from there." * (not run.broke_off)
+        raise Refusal(f"The run stopped at {done:,} of {total:,} {what}. {run.message}{again}")

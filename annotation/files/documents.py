@@ -32,6 +32,11 @@ Name = Annotated[str, AfterValidator(_check_name)]
 AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 
 
+def or_just(key: str) -> BeforeValidator:
+    """A line of text stands for a mapping with only this key."""
+    return BeforeValidator(lambda given: {key: given} if isinstance(given, str) else given)
+
+
 class Document(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, frozen=True, defer_build=True)
 

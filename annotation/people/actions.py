@@ -1,4 +1,3 @@
-import hashlib
 import secrets
 from datetime import timedelta
 
@@ -13,6 +12,7 @@ from annotation.models import Link, Project, Role, User
 from annotation.projects.access import LABELLERS
 from annotation.projects.writing import lock, log
 from annotation.rounds.actions import leave_rounds
+from annotation.text import hashed
 
 LINK_LIFE = timedelta(days=7)
 SPENT = "This link has been used, or has expired."
@@ -30,13 +30,13 @@ def create_link(
     secret = secrets.token_urlsafe(24)
     expires_at = timezone.now() + life
     Link.objects.create(
-        digest=_digest(secret), purpose=purpose, project=project, role=role, user=user, expires_at=expires_at
+        digest=hashed(secret), purpose=purpose, project=project, role=role, user=user, expires_at=expires_at
     )
     return reverse("link", args=[secret])
 
 
 def find_link(secret: str) -> Link | None:
-    return Link.objects.filter(digest=_digest(secret), expires_at__gt=timezone.now()).first()
+    return Link.objects.filter(digest=hashed(secret), expires_at__gt=timezone.now()).first()
 
 
 @transaction.atomic
@@ -181,5 +181,26 @@ def set_role(*, project: Project, user: User, role: str | None, actor: User | No
     log(project, actor, "member", did if role else f"Removed {user}.")
 
 
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
+@transaction.atomic
+def set_open(*, user: User, is_open: bool, actor: User | None) -> None:
+    """A closed account cannot sign in, and leaves its projects. Its labels and its lines in the logs stay."""
+    if not is_open:
+        set_admin(user=user, is_admin=False, actor=actor)
+        Link.objects.filter(user=user).delete()
+        drop_other_ways_in(user=user, actor=actor)
+        for membership in user.memberships.select_related("project").order_by("project"):
+            set_role(project=membership.project, user=user, role=None, actor=actor)
+        user.set_unusable_password()  # This also ends its sessions for good, should it be opened again.
+    user.is_active = is_open
+    user.save(update_fields=["is_active", "password"])
+    log(None, actor, "account", f"{'Reopened' if is_open else 'Closed'} the account {user}.")
+
+
+@transaction.atomic
+def set_admin(*, user: User, is_admin: bool, actor: User | None) -> None:
+    if user == actor:
+        raise Refusal("Ask another administrator to change your own account.")
+    if User.objects.filter(pk=user.pk, is_active=True).exclude(is_superuser=is_admin).update(is_superuser=is_admin):
+        if not is_admin:
+            Link.objects.all().delete()  # They may have kept one, to any project or account.
+        log(None, actor, "account", f"{user} is {'now' if is_admin else 'no longer'} an administrator.")

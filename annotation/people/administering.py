@@ -2,43 +2,15 @@
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db import transaction
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
-from annotation.errors import Refusal
 from annotation.models import Link, Role, User
-from annotation.people.actions import drop_other_ways_in, password_link, set_role
+from annotation.people.actions import password_link, set_admin, set_open
 from annotation.projects.access import SignedIn, admin_page
-from annotation.projects.writing import log
 from annotation.web import full_url, is_sent_again, refusals_as_messages, whole_number
-
-
-@transaction.atomic
-def set_open(*, user: User, is_open: bool, actor: User | None) -> None:
-    """A closed account cannot sign in, and leaves its projects. Its labels and its lines in the logs stay."""
-    if not is_open:
-        set_admin(user=user, is_admin=False, actor=actor)
-        Link.objects.filter(user=user).delete()
-        drop_other_ways_in(user=user, actor=actor)
-        for membership in user.memberships.select_related("project").order_by("project"):
-            set_role(project=membership.project, user=user, role=None, actor=actor)
-        user.set_unusable_password()  # This also ends its sessions for good, should it be opened again.
-    user.is_active = is_open
-    user.save(update_fields=["is_active", "password"])
-    log(None, actor, "account", f"{'Reopened' if is_open else 'Closed'} the account {user}.")
-
-
-@transaction.atomic
-def set_admin(*, user: User, is_admin: bool, actor: User | None) -> None:
-    if user == actor:
-        raise Refusal("Ask another administrator to change your own account.")
-    if User.objects.filter(pk=user.pk, is_active=True).exclude(is_superuser=is_admin).update(is_superuser=is_admin):
-        if not is_admin:
-            Link.objects.all().delete()  # They may have kept one, to any project or account.
-        log(None, actor, "account", f"{user} is {'now' if is_admin else 'no longer'} an administrator.")
 
 
 @admin_page

@@ -2,7 +2,8 @@ from functools import cached_property
 
 from django.db import models
 
-from annotation.rubrics.levels import NO_OPTION, Level, level_values
+from annotation.errors import Refusal, quoted
+from annotation.rubrics.levels import NO_OPTION, SEPARATORS, Level, find_level, find_levels, level_values
 
 
 class RubricVersion(models.Model):
@@ -108,3 +109,14 @@ class CriterionVersion(models.Model):
 
     def in_files(self, answer: int) -> str:
         return "; ".join(level.label for level in self.picked(answer)) or NO_OPTION
+
+    def answer_named(self, label: str) -> int:
+        """The reverse of `in_files`."""
+        if self.is_multi:
+            answer = find_levels(self.levels, SEPARATORS.split(label))
+        else:
+            answer = level.position if (level := find_level(self.levels, label)) else None
+        if answer is None:
+            labels = ", ".join(level.label for level in self.levels)
+            raise Refusal(f"{quoted(label)} is not a level of {self.key}, which has: {labels}.")
+        return answer

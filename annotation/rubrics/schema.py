@@ -4,10 +4,10 @@ from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from annotation.errors import quoted
-from annotation.files.documents import AnyCase, Document, Name
+from annotation.files.documents import AnyCase, Document, Name, or_just
 from annotation.rubrics.levels import NO_OPTION, SEPARATORS, level_values, meaning
 
 Short = Annotated[str, Field(max_length=200)]
@@ -23,7 +23,7 @@ class ExampleSpec(Document):
     people_only: bool = False
 
 
-Examples = list[Annotated[ExampleSpec, BeforeValidator(lambda x: {"text": x} if isinstance(x, str) else x)]]
+Examples = list[Annotated[ExampleSpec, or_just("text")]]
 
 
 class LevelSpec(Document):

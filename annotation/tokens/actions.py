@@ -1,5 +1,4 @@
 import secrets
-from hashlib import sha256
 
 from django.db import IntegrityError, transaction
 from django.utils import timezone
@@ -7,7 +6,7 @@ from django.utils import timezone
 from annotation.errors import Refusal, quoted
 from annotation.models import Token, User
 from annotation.projects.writing import log
-from annotation.text import storable
+from annotation.text import hashed, storable
 
 PREFIX = "anchorline_"  # so that a scanner can find one that has leaked
 
@@ -19,7 +18,7 @@ def create_token(*, user: User, name: str, actor: User | None) -> str:
     if not 0 < len(name) <= 60:
         raise Refusal("A token needs a name of at most 60 characters.")
     try:
-        user.tokens.create(name=name, digest=_digest(secret))
+        user.tokens.create(name=name, digest=hashed(secret))
     except IntegrityError:
         raise Refusal(f"{user} already has a token named {quoted(name)}.") from None
     log(None, actor, "token", f"Made the token {quoted(name)} for {user}.")
@@ -34,11 +33,7 @@ def revoke_token(*, user: User, name: str, actor: User | None) -> None:
 
 
 def owner_of(secret: str) -> User | None:
-    token = Token.objects.filter(digest=_digest(secret), user__is_active=True).select_related("user").first()
+    token = Token.objects.filter(digest=hashed(secret), user__is_active=True).select_related("user").first()
     if token and token.used_on != (today := timezone.now().date()):
         Token.objects.filter(pk=token.pk).update(used_on=today)
     return token.user if token else None
-
-
-def _digest(secret: str) -> str:
-    return sha256(secret.encode()).hexdigest()

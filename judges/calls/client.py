@@ -1,6 +1,5 @@
 """Asking a model: waiting out a busy provider, leaving out what it rejects, and recording each exchange."""
 
-import hashlib
 import json
 import random
 import threading
@@ -11,7 +10,7 @@ from typing import Generic, NoReturn, TypeVar
 
 from annotation.errors import Refusal, quoted
 from annotation.models import Item
-from annotation.text import storable
+from annotation.text import hashed, storable
 from judges.calls.gate import Gate
 from judges.calls.ledger import Interrupted, Ledger
 from judges.calls.line import Exchange, Line
@@ -51,7 +50,7 @@ class Client:
     ) -> Answer[T]:
         """The same question with the same `sample` is answered from the record. A fault of the set-up halts the run."""
         asked = [self.line.identity, prompt.text, sample]
-        digest = hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:32]
+        digest = hashed(json.dumps(asked))[:32]
         if known := self.ledger.recalled(item, digest):
             return Answer(known, _read(self.line.provider.read(json.loads(known.reply)), read)[0])
         if self.ledger.closing:

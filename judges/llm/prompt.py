@@ -1,6 +1,5 @@
 """The prompt for one criterion on one item: the rubric that people see, what the judge was taught, then the item."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,8 +8,8 @@ from typing import Any, Self
 
 from annotation.items.presentation import SIDES, Part, present
 from annotation.models import CriterionVersion, Item, Project
+from annotation.text import hashed
 from judges.calls.providers import Prompt
-from judges.methods.judgement import answer_named
 from judges.sealing import rubric_examples, taught_items
 from judges.versions.schema import Example, LlmSpec
 
@@ -61,7 +60,7 @@ class Prompter:
         return {part.name: part.text if part.structure is None else part.structure for part in self.parts(item)}
 
     def example(self, item: Item, given: Example) -> str:
-        labels = [level.label for level in self.criterion.picked(answer_named(self.criterion, given.label))]
+        labels = [level.label for level in self.criterion.picked(self.criterion.answer_named(given.label))]
         shown = self.shown(item)
         return _line(
             {"example": shown, "reason": given.reason, "score": labels if self.criterion.is_multi else labels[0]}
@@ -121,7 +120,7 @@ class Prompter:
 def tagged(parts: Sequence[Part]) -> str:
     """Each field goes in word for word. Its tag holds a hash of the item, so no text in the item can close it."""
     fields = [(json.dumps(part.name, ensure_ascii=False), part.text) for part in parts]
-    tag = "field-" + hashlib.sha256(repr(fields).encode()).hexdigest()[:12]
+    tag = "field-" + hashed(repr(fields))[:12]
     return "\n\n".join(f"<{tag} name={name}>\n{text}\n</{tag}>" for name, text in fields) or "(The item is empty.)"
 
 

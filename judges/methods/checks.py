@@ -12,7 +12,7 @@ from annotation.errors import Refusal, quoted
 from annotation.models import CriterionVersion, Item
 from annotation.rubrics.merit import merits
 from annotation.text import storable
-from judges.methods.judgement import Judgement, Scorer, answer_named, text_of
+from judges.methods.judgement import Judgement, Scorer, text_of
 from judges.methods.patterns import compiled_pattern, compiled_schema
 from judges.versions.schema import ChecksSpec
 
@@ -27,8 +27,8 @@ def outcome_levels(spec: ChecksSpec, criterion: CriterionVersion) -> tuple[int, 
     if order is None and not (spec.if_passed and spec.if_failed):
         raise Refusal(f"No level of {criterion.key} is marked as passing. Name the levels for a pass and for a fail.")
     order = order or []
-    passed = answer_named(criterion, spec.if_passed) if spec.if_passed else order.index(max(order))
-    failed = answer_named(criterion, spec.if_failed) if spec.if_failed else order.index(min(order))
+    passed = criterion.answer_named(spec.if_passed) if spec.if_passed else order.index(max(order))
+    failed = criterion.answer_named(spec.if_failed) if spec.if_failed else order.index(min(order))
     if passed == failed:
         raise Refusal("A pass and a fail would both get the same level.")
     return passed, failed

@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from annotation.errors import Refusal, quoted
 from annotation.items.presentation import Part
-from annotation.models import CriterionVersion, Item
-from annotation.rubrics.levels import find_level, find_levels
+from annotation.models import Item
 from judges.models import Call
 
 
@@ -32,14 +30,3 @@ def text_of(item: Item, field: str) -> str | None:
         return None
     part = Part(field, item.values[field])
     return part.turns[-1].text if part.turns else part.text
-
-
-def answer_named(criterion: CriterionVersion, label: str) -> int:
-    level = find_level(criterion.levels, label)
-    answer = level.position if level else None
-    if criterion.is_multi:
-        answer = find_levels(criterion.levels, label.split(";"))
-    if answer is None:
-        labels = ", ".join(level.label for level in criterion.levels)
-        raise Refusal(f"{quoted(label)} is not a level of {criterion.key}, which has: {labels}.")
-    return answer

@@ -4,7 +4,7 @@ from annotation.models import CriterionVersion
 from judges.llm.judging import llm_judge
 from judges.methods.cascade import Step, cascade_scorer
 from judges.methods.checks import checks_scorer
-from judges.methods.judgement import Scorer, answer_named
+from judges.methods.judgement import Scorer
 from judges.methods.similarity import similarity_scorer
 from judges.models import JudgeVersion
 from judges.runs.session import Session
@@ -24,7 +24,7 @@ def scorer_for(session: Session, judge: JudgeVersion, criterion: CriterionVersio
                     stage.judge,
                     scorer_for(session, version, criterion, fields),
                     version.replications,
-                    {answer_named(criterion, label) for label in stage.settles} or None,
+                    {criterion.answer_named(label) for label in stage.settles} or None,
                 )
                 for stage, version in zip(spec.stages, stages_of(judge), strict=True)
             ]

@@ -135,7 +135,7 @@ def resume_run(*, run: Run, limits: Limits, actor: User | None, for_caller: bool
         raise Refusal("The fields or the levels have changed since this run started. Start a new one.")
     if run.purpose == Run.Purpose.TUNING and limits.max_calls is None:
         raise Refusal("Tuning needs a cap on calls.")
-    if run.settings.get("broke_off"):
+    if run.broke_off:
         raise Refusal("This would break off on the same replies. Start a new tuning, from the judge’s Tune page.")
     stopped = Run.objects.filter(pk=run.pk, state=Run.State.STOPPED)
     if not stopped.update(state=Run.State.RUNNING, message="", ended_at=None, **asdict(limits)):

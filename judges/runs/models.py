@@ -60,6 +60,11 @@ class Run(models.Model):
         return self.state == self.State.RUNNING
 
     @property
+    def broke_off(self) -> bool:
+        """A tuning whose optimiser could not read the model. To go on would be to replay the same replies."""
+        return bool(self.settings.get("broke_off"))
+
+    @property
     def progress(self) -> tuple[int, int, str]:
         """So many of so many, and of what."""
         if self.purpose == self.Purpose.TUNING:

@@ -96,7 +96,7 @@ def start_tuning(
         "criteria": [x.key for x in versions],
         "writer": writer or spec.model,
         "embeddings": embeddings,
-        "broke_off": False,  # One that did would replay the same replies, so it is never the run to go on with.
+        "broke_off": False,  # so that one that did is not taken up again
     }
     if stopped := stopped_like(judge, Run.Purpose.TUNING, settings):
         return resume_run(run=stopped, limits=Limits(limits.budget, cap), actor=actor, for_caller=for_caller)

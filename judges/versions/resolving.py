@@ -7,7 +7,6 @@ from judges.connections.actions import connection_named
 from judges.llm.memory import LOCAL
 from judges.methods.checks import outcome_levels
 from judges.methods.embedding import check_embeddings
-from judges.methods.judgement import answer_named
 from judges.models import JudgeVersion
 from judges.sealing import references, taught_items
 from judges.versions.queries import judge_named
@@ -75,7 +74,7 @@ def _with_labels(project: Project, lesson: Lesson, criterion: CriterionVersion) 
     given = references(project, criterion, [item.pk for item in items.values()])
 
     def filled(example: Example) -> Example:
-        level = answer_named(criterion, example.label) if example.label else given.get(items[example.item].pk)
+        level = criterion.answer_named(example.label) if example.label else given.get(items[example.item].pk)
         if level is None:
             raise Refusal(f"People have not settled {quoted(example.item)} on {criterion.key}. Give its `label`.")
         return example.model_copy(update={"label": criterion.in_files(level)})
@@ -93,7 +92,7 @@ def _stages(project: Project, spec: CascadeSpec, criterion: CriterionVersion) ->
         if kinds and list(KINDS).index(judge.kind) < list(KINDS).index(kinds[-1]):
             raise Refusal(f"{judge.name} comes too late. Put the cheapest first: checks, then similarity, then an LLM.")
         kinds.append(judge.kind)
-        settles = [criterion.in_files(answer_named(criterion, label)) for label in stage.settles]
+        settles = [criterion.in_files(criterion.answer_named(label)) for label in stage.settles]
         if not settles and isinstance(judge.spec, ChecksSpec) and place < len(spec.stages):
             settles = [judge.spec.if_failed]
         stages.append({"judge": judge.name, "version": judge.number, "settles": settles})

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from annotation.files.documents import AnyCase, Document, Name, check_document, read_document
+from annotation.files.documents import AnyCase, Document, Name, check_document, or_just, read_document
 from annotation.files.source import Source
 from judges.methods.patterns import compiled_pattern, compiled_schema
 
@@ -15,11 +15,6 @@ Texts = Annotated[list[Text], OneOrMore, Field(max_length=1000)]
 Model = Annotated[str, Field(min_length=1, max_length=200)]
 Concurrency = Annotated[int, Field(ge=1, le=256)]
 Ignorable = Literal["case", "spacing", "punctuation", "accents", "articles"]
-
-
-def _or_just(key: str) -> BeforeValidator:
-    """A line of text stands for a mapping with only this key."""
-    return BeforeValidator(lambda given: {key: given} if isinstance(given, str) else given)
 
 
 class Spec(Document):
@@ -40,7 +35,7 @@ class Guideline(Document):
     items: Texts = []  # those that it was drawn from
 
 
-Examples = list[Annotated[Example, _or_just("item")]]
+Examples = list[Annotated[Example, or_just("item")]]
 
 
 class Lesson(Document):
@@ -49,7 +44,7 @@ class Lesson(Document):
     criterion: Text
     instructions: str = ""
     examples: Examples = Field(default=[], max_length=20)
-    guidelines: list[Annotated[Guideline, _or_just("text")]] = Field(default=[], max_length=200)
+    guidelines: list[Annotated[Guideline, or_just("text")]] = Field(default=[], max_length=200)
     memory: Examples = Field(default=[], max_length=500)
     embeddings: str = ""  # what finds the nearest in memory: a model on the connection, `local`, or else shared words
 
@@ -115,7 +110,7 @@ class ChecksSpec(Spec):
     ignore: Annotated[list[Annotated[Ignorable, AnyCase]], OneOrMore] = ["case", "spacing"]
     must_match: Patterns = []
     must_not_match: Patterns = []
-    headings: list[Annotated[Heading, _or_just("heading")]] = []
+    headings: list[Annotated[Heading, or_just("heading")]] = []
     json_schema: Annotated[str, BeforeValidator(_checked_schema)] = ""
     if_passed: str = ""
     if_failed: str = ""
@@ -146,7 +141,7 @@ class Stage(Document):
 
 class CascadeSpec(Spec):
     kind: Annotated[Literal["cascade"], AnyCase] = "cascade"
-    stages: list[Annotated[Stage, _or_just("judge")]] = Field(min_length=1, max_length=10)
+    stages: list[Annotated[Stage, or_just("judge")]] = Field(min_length=1, max_length=10)
     reviewers: int = Field(default=1, ge=0, le=100)  # for each item that is left; 0 opens no round
 
 

@@ -7,7 +7,6 @@ from django.db import transaction
 from rest_framework import serializers
 
 from annotation.errors import Refusal, counted, quoted
-from annotation.files.importing.answers import picks
 from annotation.items.queries import shown_fields
 from annotation.labelling import actions
 from annotation.labelling.form import questions
@@ -17,7 +16,6 @@ from annotation.models import Assignment, CriterionVersion
 from annotation.projects.access import LABELLERS
 from annotation.projects.writing import lock
 from annotation.rounds.reserving import at_daily_cap
-from annotation.rubrics.levels import find_level, find_levels
 from metrics.api.base import Endpoint, Shape, flag, operation, optional, text, whole
 
 
@@ -109,17 +107,8 @@ def _read(sheet: Sheet, given: dict[str, Any]) -> dict[int, actions.Answer]:
         if version.is_note or said["not_applicable"]:
             answers[version.pk] = actions.Answer(None, label or rationale)
         elif label:
-            answers[version.pk] = actions.Answer(sheet.as_shown(version, _level(version, label)), rationale)
+            answers[version.pk] = actions.Answer(sheet.as_shown(version, version.answer_named(label)), rationale)
     return answers
-
-
-def _level(version: CriterionVersion, label: str) -> int:
-    one = find_level(version.levels, label)
-    level = find_levels(version.levels, picks(label)) if version.is_multi else one.position if one else None
-    if level is None:
-        labels = ", ".join(level.label for level in version.levels)
-        raise Refusal(f"{quoted(label)} is not a level of {version.key}, which has: {labels}.")
-    return level
 
 
 def _work(view: Endpoint, assignment: Assignment | None) -> dict[str, Any]:

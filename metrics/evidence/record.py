@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from hashlib import sha256
 from importlib.metadata import version
 from typing import Any
 
@@ -14,6 +13,7 @@ from annotation.labels.exported import LABELS, RULINGS
 from annotation.models import Annotation, Batch, Project, Rater
 from annotation.rounds.drawing import describe
 from annotation.rubrics.queries import scored_criteria
+from annotation.text import hashed
 from judges.models import Call, JudgeVersion, Run
 from judges.runs.readings import criterion_read
 from metrics.audits.card import audit_card, card_as_json
@@ -132,7 +132,7 @@ def items_table(project: Project) -> Table:
     """With a hash in place of each one's text, and a number in place of its group, which may be metadata."""
     numbers: dict[str, int] = {}
     items = project.items.order_by("pk").values_list("key", "group", "split", "content").iterator(200)
-    rows = ((key, numbers.setdefault(group, len(numbers) + 1), split, _hash(x)) for key, group, split, x in items)
+    rows = ((key, numbers.setdefault(group, len(numbers) + 1), split, hashed(x)) for key, group, split, x in items)
     return Table(("id", "group", "split", "sha256"), rows)
 
 
@@ -147,15 +147,11 @@ def calls_table(project: Project, prompts: dict[str, str]) -> Table:
             turns = sent.pop("messages", [])
             system = sent.pop("system", "") or next((x["content"] for x in turns if x["role"] == "system"), "")
             sent.pop("input", None)
-            if prompt := system and _hash(system)[:16]:
+            if prompt := system and hashed(system)[:16]:
                 prompts[prompt] = system
-            yield *known, prompt, json.dumps(sent, ensure_ascii=False), _hash(request), _hash(reply)
+            yield *known, prompt, json.dumps(sent, ensure_ascii=False), hashed(request), hashed(reply)
 
     return Table(
         ("judge", "purpose", "item", "outcome", "model", "prompt", "parameters", "request_sha256", "reply_sha256"),
         rows(),
     )
-
-
-def _hash(text: str) -> str:
-    return sha256(text.encode()).hexdigest()

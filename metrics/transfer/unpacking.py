@@ -7,7 +7,7 @@ from typing import IO, Any
 from zipfile import ZipFile
 
 from django.core.exceptions import ValidationError
-from django.db import DataError, IntegrityError, connection, transaction
+from django.db import DEFAULT_DB_ALIAS, DataError, IntegrityError, connection, connections, transaction
 from django.db.models import DateTimeField, JSONField, Model
 
 from annotation.bulk import insert_rows
@@ -79,7 +79,7 @@ def _rows(archive: ZipFile, model: type[Model], ids: Ids, slug: str) -> Iterator
 
     fields, with_ids = stored_fields(model), renumberings(model, ids_of)
     converted = [(at, x) for at, x in enumerate(fields) if isinstance(x, (DateTimeField, JSONField))]
-    database = connection.cursor().db  # Going through the proxy for each value would double the time.
+    database = connections[DEFAULT_DB_ALIAS]  # Going through the proxy for each value would double the time.
     for pk, line in zip(ids[model], archive.open(rows_file(model)), strict=True):
         row = json.loads(line)
         if len(row) != len(fields):

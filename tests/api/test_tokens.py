@@ -6,7 +6,7 @@ import pytest
 from django.test import Client
 
 from annotation.models import Token
-from annotation.people.administering import set_open
+from annotation.people.actions import set_open
 from tests.support.making import load, make_project, start_round
 from tests.support.samples import items_file
 

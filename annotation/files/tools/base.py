@@ -1,6 +1,5 @@
 """What the readers of other tools' files share."""
 
-import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import Any
 from annotation.errors import quoted
 from annotation.files.rows import SAID, Columns, Row, Said, cleaned
 from annotation.files.source import Source
+from annotation.text import hashed
 
 Read = tuple[str, dict[str, Any], list[Said]]  # a place, an item with its `id`, and the labels on it
 
@@ -36,7 +36,7 @@ class Tool:
 
 def digest(value: Any) -> str:
     """An id for something that has none, which is the same whenever its content is."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+    return hashed(json.dumps(value, sort_keys=True))[:16]
 
 
 def beside(own: Mapping[str, Any], users: Mapping[str, Any], prefix: str) -> dict[str, Any]:
