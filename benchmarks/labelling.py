@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from statistics import median, quantiles
 
-from benchmarks.product import PASSWORD, duration, new_project
+from benchmarks.common import PASSWORD, duration, new_project
 from tests.support.installation import Visitor
 from tests.support.samples import answer_form
 

@@ -1,122 +1,68 @@
-"""Commands and pages, through real processes, on a small and a large project: `uv run python -m benchmarks.product`.
+"""Every page, API route and command, on projects of three shapes: `uv run python -m benchmarks.product [SHAPE…]`.
 
-Sign-in, CSRF and durable commits are on. ANCHORLINE_TEST_DATABASE=postgresql measures that database instead.
+Requests go through a real server, with sign-in, CSRF and durable commits. It also prints the table of
+`benchmarks.report`. `--all` prints every row. ANCHORLINE_TEST_DATABASE=postgresql measures that database instead.
 """
 
-import random
+import argparse
 import re
-import tempfile
-import time
 from collections import defaultdict
-from contextlib import closing, contextmanager
-from pathlib import Path
-from statistics import median
+from itertools import chain
 
-from tests.support.installation import Installation, Visitor
-from tests.support.samples import answer_form, json_lines
-from tests.support.services import ON_POSTGRES
+from benchmarks.common import duration
+from benchmarks.entrances import COMMANDS, LAST, commands, writes
+from benchmarks.report import Lead, beside_the_driver, seconds
+from benchmarks.routes import addresses
+from benchmarks.shapes import LARGE, SMALL, WIDE, labelled_project
+from tests.support.samples import answer_form
 
-SIZES = (300, 100_000)
-CRITERIA = ("accuracy", "clarity", "tone")
-RATERS = {"a": "human", "b": "human", "c": "human", "j": "judge"}
-LEVELS = "[{label: 0}, {label: 1}, {label: 2, passes: true}]"
-RUBRIC = "criteria:\n" + "".join(f"  - {{key: {key}, scale: ordinal, levels: {LEVELS}}}\n" for key in CRITERIA)
-PASSWORD = "a long enough phrase"
-PAGES = {
-    "Overview": "",
-    "Items": "items/",
-    "Items, by a rare word": "items/?text=99",
-    "Items, by a word in all": "items/?text=text",
-    "Items, by label": "items/?label=accuracy:0",
-    "A round": "rounds/1/",
-    "New round": "rounds/new/",
-    "New calibration round": "calibration/new/",
-    "What causes the disagreement": "disagreements/summary/",
-    "Verdict": "report/",
-    "Agreement": "agreement/",
-    "Scores": "scores/",
-    "Plan more labels": "plan/",
-    "Raters": "raters/",
-    "Disagreements": "disagreements/",
-    "A judge, with its estimate": "judges/1/",
-    "Improve a judge by hand": "judges/1/improve/",
-    "Tune a judge": "judges/1/tune/",
-    "A judge's versions": "judges/1/history/",
-    "Bias audit, before it runs": "judges/1/audit/",
-    "A panel": "panels/1/",
-}
-
-seconds = defaultdict(lambda: defaultdict(list))
+SHAPES = {"small": SMALL, "large": LARGE, "wide": WIDE}
+STATES = ("nothing kept", "after a label", "unchanged")
+SLOWEST = 8
 
 
-@contextmanager
-def timed(work, size):
-    started = time.perf_counter()
-    yield
-    seconds[work][size].append(time.perf_counter() - started)
+def measure(name, pages, once):
+    """Adds to `pages` and to `once`, which have the seconds by work and column."""
+    with labelled_project(SHAPES[name]) as installation:
+        lead = Lead(installation)
+        if name == "large":
+            print(beside_the_driver(installation, lead), end="\n\n", flush=True)
+        for work, do in chain(commands(installation, COMMANDS), writes(lead)):
+            once[work][name] = seconds(do)
+        sheet = lead.get("/p/p/label/").text
+        for work, path in addresses(installation).items():
+            lead.import_an_item()
+            pages[f"`{work}`"][name, STATES[0]] = seconds(lead.load, path)
+            form = answer_form(sheet, *[1] * SHAPES[name].criteria)
+            sheet = lead.send_form("/p/p/label/", form).raise_for_status().text
+            assert re.search(r'name="assignment" value="(\d+)"', sheet)[1] != form["assignment"]
+            for state in STATES[1:]:
+                pages[f"`{work}`"][name, state] = seconds(lead.load, path)
+        for work, do in commands(installation, LAST):
+            once[work][name] = seconds(do)
 
 
-def create(installation, size):
-    rng, words = random.Random(size), RUBRIC.split()
-    items = (
-        {"id": n, "question": " ".join(rng.choices(words, k=30)), "answer": "Some text. " * 70} for n in range(size)
-    )
-    path = installation.write("items.jsonl", json_lines(items))
-    installation.run("project", "create", "p", "--rubric", installation.write("rubric.yaml", RUBRIC))
-    installation.run("import", "p", "--items", path)
-
-
-def commands(installation, size):
-    rng, rows = random.Random(size), ["item,criterion,rater,kind,label"]
-    for item, key, truth in ((item, key, rng.randrange(3)) for item in range(size) for key in CRITERIA):
-        for rater, kind in RATERS.items():
-            rows.append(f"{item},{key},{rater},{kind},{truth if rng.random() < 0.8 else rng.randrange(3)}")
-    labels = installation.write("labels.csv", "\n".join(rows))
-    installation.run("import", "p", "--labels", labels)
-    for work, command in {
-        "`round open`, all items": ["round", "open", "p", "Gold", "--items", size, "--overlap", 3],
-        "`report --json`": ["report", "p", "--json"],
-    }.items():
-        with timed(work, size):
-            installation.run(*command)
-
-
-def pages(installation, size):
-    installation.run("user", "add", "lead", "--project", "p", "--role", "lead", "--password-stdin", stdin=PASSWORD)
-    installation.run("connection", "add", "c", "--provider", "openai", "--base-url", "http://127.0.0.1:9")
-    installation.run("judge", "add", "p", installation.write("judge.yaml", "{name: k, connection: c, model: m}"))
-    installation.run("panel", "add", "p", "P", "--gate", "j:accuracy", "--ranker", "j:tone", "--rule", "gate")
-    lead = Visitor(installation.serve().url).sign_in("lead", PASSWORD)
-    page = lead.get("/p/p/label/").text
-    for name, path in PAGES.items():
-        lead.get(f"/p/p/{path}").raise_for_status()
-        page = lead.send_form("/p/p/label/", answer_form(page, 0, 1, 2)).text  # Nothing that was kept holds now.
-        for when in (size, (size, "again")):
-            with timed(f"Page: {name}", when):
-                lead.get(f"/p/p/{path}").raise_for_status()
-    for _ in range(3):
-        item = re.search(r'/p/p/items/\d+/[^"]+', lead.get("/p/p/disagreements/").text)[0]
-        with timed("Save a ruling and get the next", size):
-            lead.send_form(item, {"level": 1, "cause": "rater_slip", "next": ""}).raise_for_status()
-
-
-@contextmanager
-def new_project(size):
-    with tempfile.TemporaryDirectory() as folder, closing(Installation(Path(folder), scaled_out=ON_POSTGRES)) as made:
-        create(made, size)
-        yield made
-
-
-def duration(value):
-    return f"{value:.1f} s" if value >= 1 else f"{1000 * value:.{int(value < 0.1)}f} ms"
+def table(what, times, columns, most):
+    """The slowest rows by name, and the worst of all the rest."""
+    rows = sorted(times.items(), key=lambda row: -max(row[1].values()))
+    if rest := rows[most:]:
+        worst = {column: max(row[column] for _, row in rest) for column in columns}
+        rows[most:] = [(f"The other {len(rest)}, at most", worst)]
+    heads = (", ".join(column) if isinstance(column, tuple) else column for column in columns)
+    lines = [f"| {what} | {' | '.join(head.capitalize() for head in heads)} |", "|---" * (1 + len(columns)) + "|"]
+    return "\n".join(lines + [f"| {work} | {' | '.join(duration(row[x]) for x in columns)} |" for work, row in rows])
 
 
 if __name__ == "__main__":
-    for size in SIZES:
-        with new_project(size) as installation:
-            commands(installation, size)
-            pages(installation, size)
-    print(f"| Work | {SIZES[0]:,} items | {SIZES[1]:,} items | The same again |\n|---|---|---|---|")
-    for work, by_size in seconds.items():
-        times = (by_size[when] for when in (*SIZES, (SIZES[1], "again")))
-        print(f"| {work} | {' | '.join(duration(median(x)) if x else '' for x in times)} |")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shapes", nargs="*", default=list(SHAPES), metavar="SHAPE", help=", ".join(SHAPES))
+    parser.add_argument("--all", action="store_true")
+    asked = parser.parse_args()
+    if unknown := set(asked.shapes) - SHAPES.keys():
+        parser.error(f"There is no shape {unknown.pop()!r}. There are: {', '.join(SHAPES)}.")
+    pages, once, most = defaultdict(dict), defaultdict(dict), 1000 if asked.all else SLOWEST
+    for name in asked.shapes:
+        measure(name, pages, once)
+    columns = [(name, state) for name in asked.shapes for state in STATES[: 1 if name == "small" else None]]
+    print(table("Page or API route", pages, columns, most), end="\n\n")
+    print(table("Command or write", once, asked.shapes, most))

@@ -3,26 +3,17 @@
 ANCHORLINE_TEST_DATABASE=postgresql measures that database instead.
 """
 
-import tempfile
 import time
-from contextlib import closing, contextmanager
-from pathlib import Path
 
 import psutil
 
-from benchmarks.product import SIZES, commands, duration, new_project
-from tests.support.installation import Installation, eventually
+from benchmarks.common import duration, empty_installation
+from benchmarks.shapes import LARGE, SMALL, labelled_project
+from tests.support.installation import eventually
 from tests.support.model_server import ModelServer
-from tests.support.services import ON_POSTGRES
 from tests.support.workload import Workload, prepare, right_score
 
 LATENCY, CONCURRENCY, JUDGED, IMPORTED = 0.2, 32, 50_000, 400_000
-
-
-@contextmanager
-def empty_installation():
-    with tempfile.TemporaryDirectory() as folder, closing(Installation(Path(folder), scaled_out=ON_POSTGRES)) as made:
-        yield made
 
 
 def cost(installation, *command):
@@ -35,9 +26,8 @@ def cost(installation, *command):
     return f"{duration(time.perf_counter() - started)}, {peak / 1e6:.0f} MB"
 
 
-def keeping(size):
-    with new_project(size) as installation, empty_installation() as other:
-        commands(installation, size)
+def keeping(shape):
+    with labelled_project(shape) as installation, empty_installation() as other:
         backup = installation.folder / "backup.zip"
         return {
             "`backup`": cost(installation, "backup", backup),
@@ -66,8 +56,8 @@ def sharing(installation):
 
 
 if __name__ == "__main__":
-    small, large = map(keeping, SIZES)
-    print(f"| Command | {SIZES[0]:,} items | {SIZES[1]:,} items |\n|---|---|---|")
+    small, large = map(keeping, (SMALL, LARGE))
+    print(f"| Command | {SMALL.items:,} items | {LARGE.items:,} items |\n|---|---|---|")
     print(*(f"| {name} | {small[name]} | {large[name]} |" for name in small), sep="\n")
     with empty_installation() as made:
         sharing(made)

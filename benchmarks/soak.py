@@ -14,7 +14,7 @@ from statistics import median, quantiles
 
 import psutil
 
-from benchmarks.product import duration
+from benchmarks.common import duration
 from tests.support.installation import Installation, Visitor
 from tests.support.model_server import ModelServer
 from tests.support.servers import Postgres, Redis
