@@ -1,7 +1,7 @@
 """Each model lives with its subject. Django finds them here."""
 
 from annotation.files.uploads.models import Upload, UploadPart
-from annotation.items.models import Field, Item
+from annotation.items.models import Field, IndexPage, Item
 from annotation.jobs.models import Heartbeat, Job
 from annotation.labels.models import Annotation, Batch, Rater, Sighting, Stamp, Standing
 from annotation.people.models import Link, Membership, Role, User
@@ -22,6 +22,7 @@ __all__ = [
     "Field",
     "Flag",
     "Heartbeat",
+    "IndexPage",
     "Item",
     "Job",
     "Link",

@@ -6,6 +6,7 @@ from django.db.models import F
 from annotation.bulk import chunks
 from annotation.errors import Refusal, quoted
 from annotation.items.queries import shown_fields
+from annotation.items.word_index import update_index
 from annotation.models import Project, User
 from annotation.projects.writing import lock, log
 from annotation.rubrics.queries import current_criteria
@@ -29,13 +30,14 @@ def choose_shown_fields(
         if system_of and (name in kept or system_of not in kept):
             raise Refusal(f"To name the system behind {quoted(system_of)}, {name} must be hidden and that field shown.")
         project.fields.filter(name=name).update(shown=name in kept, system_of=system_of)
-    refresh_has_text(project)
+    after_choosing_fields(project)
     log(project, actor, "fields", f"Chose the fields that raters see: {', '.join(kept)}.")
 
 
-def refresh_has_text(project: Project) -> None:
+def after_choosing_fields(project: Project) -> None:
     """Call this after a change to which fields are shown."""
     shown = set(shown_fields(project))
     stale = [x.pk for x in project.items.iterator(1000) if x.has_text == shown.isdisjoint(x.values)]
     for chunk in chunks(stale, 900):
         project.items.filter(pk__in=chunk).update(has_text=~F("has_text"))
+    update_index(project, afresh=True)

@@ -41,3 +41,17 @@ class Item(models.Model):
     def values(self) -> dict[str, Any]:
         values: dict[str, Any] = json.loads(self.content)
         return values
+
+
+class IndexPage(models.Model):
+    """Some of the words of a stretch of items, and which items have each. See `word_index.py`."""
+
+    project = models.ForeignKey("annotation.Project", models.CASCADE, related_name="index_pages", db_index=False)
+    first = models.BigIntegerField()  # the ids at the two ends of the stretch
+    last = models.BigIntegerField()
+    shown = models.BooleanField()  # or else they are words of metadata
+    words = models.TextField()  # a line each
+    places = models.TextField()  # a line for each word, and in it a character for each item
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "last"], name="index_pages_in_order")]

@@ -7,11 +7,13 @@ from typing import Any
 
 from django.db.models import Exists, F, OuterRef, QuerySet
 
+from annotation.bulk import chunks, snapshot
 from annotation.files.rows import as_text
-from annotation.items.queries import shown_fields
+from annotation.items.word_index import indexed_up_to, items_with, searched_text
 from annotation.models import Annotation, Flag, Item, Project, Rater, Ruling
 from annotation.rubrics.queries import current_criteria, pooled
 
+LOOKED_UP = 4  # words of a search. For any more, the items that have those are read.
 STATUSES = {
     "unlabelled": "Not labelled",
     "labelled": "Labelled",
@@ -32,12 +34,25 @@ class ItemFilter:
     value: str = ""
 
 
-def find_items(project: Project, among: QuerySet[Item], wanted: ItemFilter, *, with_metadata: bool) -> Any:
-    """The ids in the order of import, as a list or as a query that has not run yet."""
-    items = _narrowed(project, among, wanted).order_by("pk")
-    if not wanted.text and not wanted.field:
-        return items.values_list("pk", flat=True)
-    return list(_matching(items, wanted, None if with_metadata else shown_fields(project)))
+def find_items(project: Project, among: QuerySet[Item] | None, wanted: ItemFilter, *, with_metadata: bool) -> Any:
+    """The ids in the order of import, as a list or as a query that has not run yet. None is among all."""
+    everything = project.items.all()
+    items = _narrowed(project, everything if among is None else among, wanted)
+    ids, words = items.order_by("pk").values_list("pk", flat=True), set(wanted.text.casefold().split())
+    if not words and not wanted.field:
+        return list(ids) if wanted.label else ids
+    fields = [field.name for field in project.fields.all() if field.shown or with_metadata]
+    with snapshot():
+        last = indexed_up_to(project) if words and not wanted.field else 0
+        found = set(_matching(items.filter(pk__gt=last), words, wanted, fields))
+        if last:
+            longest = sorted(words, key=len)[-LOOKED_UP:]
+            indexed = set.intersection(*(items_with(project, word, with_metadata=with_metadata) for word in longest))
+            if len(words) > LOOKED_UP:
+                batches = (everything.filter(pk__in=chunk) for chunk in chunks(indexed, 900))
+                indexed = {pk for batch in batches for pk in _matching(batch, words, wanted, fields)}
+            found |= indexed if items is everything else indexed.intersection(ids)
+    return sorted(found)
 
 
 def _narrowed(project: Project, items: QuerySet[Item], wanted: ItemFilter) -> QuerySet[Item]:
@@ -48,10 +63,10 @@ def _narrowed(project: Project, items: QuerySet[Item], wanted: ItemFilter) -> Qu
     if not wanted.status and not wanted.label:
         return items
     criteria = current_criteria(project)
-    on_item = {"item": OuterRef("pk"), "version__in": pooled(criteria)}
-    labels = Annotation.objects.filter(**on_item, counts=True, rater__kind=Rater.Kind.HUMAN)
-    rulings = Ruling.objects.filter(**on_item, stands=True)
+    by_people = Annotation.objects.filter(counts=True, rater__in=project.raters.filter(kind=Rater.Kind.HUMAN))
     if wanted.status:
+        on_item = {"item": OuterRef("pk"), "version__in": pooled(criteria)}
+        labels, rulings = by_people.filter(**on_item), Ruling.objects.filter(**on_item, stands=True)
         conditions = {
             "unlabelled": ~Exists(labels),
             "labelled": Exists(labels),
@@ -64,32 +79,22 @@ def _narrowed(project: Project, items: QuerySet[Item], wanted: ItemFilter) -> Qu
         key, _, position = wanted.label.rpartition(":")
         version = next(version for version in criteria if version.key == key)
         answer = 1 << int(position) if version.is_multi else int(position)
-        given = labels.annotate(picked=F("level").bitand(answer) if version.is_multi else F("level"))
-        items = items.filter(Exists(given.filter(version__pool=version.pool, picked=answer)))
+        given = by_people.annotate(picked=F("level").bitand(answer) if version.is_multi else F("level"))
+        items = items.filter(pk__in=given.filter(version__in=pooled([version]), picked=answer).values("item"))
     return items
 
 
-def _matching(items: QuerySet[Item], wanted: ItemFilter, fields: list[str] | None) -> Iterator[int]:
+def _matching(items: QuerySet[Item], words: set[str], wanted: ItemFilter, fields: list[str]) -> Iterator[int]:
     """Python compares the text, because SQLite folds the case of ASCII letters alone."""
-    words, value = wanted.text.casefold().split(), wanted.value.casefold()
-    as_stored = [json.dumps(word, ensure_ascii=False)[1:-1] for word in words]
+    value = wanted.value.casefold()
+    as_stored = {word: json.dumps(word, ensure_ascii=False)[1:-1] for word in words}
     for pk, key, content in items.values_list("pk", "key", "content").iterator(2000):
-        raw, key = content.casefold(), key.casefold()
-        if not all(stored in raw or word in key for word, stored in zip(words, as_stored, strict=True)):
-            continue
+        if words:
+            raw, folded_key = content.casefold(), key.casefold()
+            if not all(stored in raw or word in folded_key for word, stored in as_stored.items()):
+                continue
         values = json.loads(content)
         if wanted.field and as_text(values.get(wanted.field)).casefold() != value:
             continue
-        text = "\n".join(
-            [key, *_texts([x for name, x in values.items() if fields is None or name in fields])]
-        ).casefold()
-        if all(word in text for word in words):
+        if not words or all(map(searched_text(key, values, fields).__contains__, words)):
             yield pk
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _texts(part)
-    else:
-        yield as_text(value)

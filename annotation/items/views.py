@@ -19,7 +19,7 @@ from annotation.web import refusals_as_messages
 def items(request: ProjectRequest) -> HttpResponse:
     project, is_lead = request.project, request.role == Role.LEAD
     form = FilterForm(request.GET, project=project, with_metadata=is_lead)
-    found = find_items(project, project.items.all(), form.read(), with_metadata=is_lead) if form.is_valid() else []
+    found = find_items(project, None, form.read(), with_metadata=is_lead) if form.is_valid() else []
     page = Paginator(found, 25).get_page(request.GET.get("page"))
     ids, columns = list(page), shown_fields(project)[-2:]
     if form.cleaned_data.get("label"):

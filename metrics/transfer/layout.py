@@ -16,6 +16,7 @@ from annotation.models import (
     Assignment,
     Criterion,
     CriterionVersion,
+    IndexPage,
     Item,
     Job,
     Link,
@@ -28,8 +29,8 @@ from annotation.models import (
 from judges.models import Run
 
 MANIFEST = "project.json"
-# Work in hand, and invitations, mean nothing on another installation.
-STAY_BEHIND = (Job, Link, Upload)
+# Work in hand, and invitations, mean nothing on another installation. The search index is built again.
+STAY_BEHIND = (IndexPage, Job, Link, Upload)
 
 Renumber = Callable[[int], int]
 

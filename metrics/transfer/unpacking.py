@@ -13,6 +13,7 @@ from django.db.models import DateTimeField, JSONField, Model
 from annotation.bulk import insert_rows
 from annotation.errors import Refusal, quoted
 from annotation.files.archives import UNREADABLE
+from annotation.items.word_index import update_index
 from annotation.models import Project, User
 from annotation.projects.actions import check_slug
 from annotation.projects.writing import log
@@ -67,6 +68,7 @@ def _load(slug: str, archive: ZipFile, manifest: Manifest, ids: Ids, *, same_acc
         insert_rows(model, names, _rows(archive, model, ids, slug))
     connection.check_constraints([model._meta.db_table for model in paths_to_project()])
     [project] = Project.objects.filter(pk__in=ids[Project])
+    update_index(project)
     stop_runs(project.runs.all(), why="The project was moved while this was under way.")
     log(project, None, "import", "Moved here from an archive of the whole project.")
     items, labels = (manifest.rows[f"annotation.{name}"] for name in ("item", "annotation"))

@@ -3,8 +3,9 @@
 from annotation.bulk import analyse, chunks
 from annotation.errors import counted, quoted
 from annotation.files.importing.item_reader import StagedItems, same_content
-from annotation.items.actions import refresh_has_text
+from annotation.items.actions import after_choosing_fields
 from annotation.items.models import NO_CONTENT
+from annotation.items.word_index import update_index
 from annotation.models import Field, Item, Project
 from annotation.rubrics.queries import current_criteria
 
@@ -20,13 +21,12 @@ def store_items(project: Project, items: StagedItems, *, replace: bool) -> list[
     _settle_splits(project, items)
     split = "COALESCE(NULLIF(s.split, ''), (SELECT g.split FROM staged_splits g WHERE g.grp = s.grp), s.by_hash)"
     values = f"s.grp, {split}, COALESCE(s.content, '{NO_CONTENT}'), s.has_text"
-    if has_items:
-        stage.run(
-            f'UPDATE annotation_item SET ("group", split, content, has_text) = '
-            f"(SELECT {values} FROM staged_items s WHERE s.item = annotation_item.key) "
-            "WHERE project_id = %s AND key IN (SELECT item FROM staged_items)",
-            pk,
-        )
+    changed = has_items and stage.run(
+        f'UPDATE annotation_item SET ("group", split, content, has_text) = '
+        f"(SELECT {values} FROM staged_items s WHERE s.item = annotation_item.key) "
+        "WHERE project_id = %s AND key IN (SELECT item FROM staged_items)",
+        pk,
+    )
     is_new = "NOT EXISTS (SELECT 1 FROM annotation_item i WHERE i.project_id = %s AND i.key = s.item)"
     added = stage.run(
         'INSERT INTO annotation_item (project_id, key, "group", split, content, has_text) '
@@ -34,11 +34,13 @@ def store_items(project: Project, items: StagedItems, *, replace: bool) -> list[
         *[pk] * (1 + has_items),
     )
     analyse("annotation_item", added=added)
+    if added or changed:
+        update_index(project, afresh=bool(changed))
     for name, shown in items.fields.items():
         Field.objects.get_or_create(project=project, name=name, defaults={"shown": shown})
     now_hidden = [name for name, shown in items.fields.items() if not shown]
     if project.fields.filter(name__in=now_hidden, shown=True).update(shown=False):
-        refresh_has_text(project)
+        after_choosing_fields(project)
     return _notes(items)
 
 
