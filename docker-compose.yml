@@ -1,4 +1,4 @@
-# docs/running.md says what goes into .env. Nothing starts without its two secrets.
+# docs/deployment.md says what goes into .env. Nothing starts without its two secrets.
 x-anchorline: &anchorline
   build: .
   init: true

@@ -1,4 +1,4 @@
-"""Django settings. `docs/running.md` lists the environment variables that they read."""
+"""Django settings. `docs/settings.md` lists the environment variables that they read."""
 
 import os
 import re

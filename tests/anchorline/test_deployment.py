@@ -176,5 +176,5 @@ def test_a_bad_setting_is_named(variables, message, installation):
 def test_every_setting_is_on_the_page_of_settings():
     read = set(re.findall(r'"((?:ANCHORLINE|DATABASE|REDIS)_[A-Z_]+)"', (ROOT / "anchorline/settings.py").read_text()))
     read |= set(re.findall(r"\$\{(\w+)", (ROOT / "docker-compose.yml").read_text()))
-    page = (ROOT / "docs/running.md").read_text()
+    page = (ROOT / "docs/settings.md").read_text()
     assert {name for name in read if f"`{name}`" not in page} == {"ANCHORLINE_IS_DEMO", "ANCHORLINE_NETWORK_URL"}

@@ -1,4 +1,4 @@
-"""What the machine offers the tests. `docs/contributing.md` lists the variables."""
+"""What the machine offers the tests. `docs/architecture.md` lists the variables."""
 
 import os
 import shutil
