@@ -127,5 +127,5 @@ def check_decoded(source: Source, text: str, line: int) -> None:
         text.encode()
     except UnicodeEncodeError as error:
         line += text.count("\n", 0, error.start)
-        cause = "this is not in the encoding of the rest of the file. Save it as UTF-8, or name its encoding."
+        cause = "this is not in the encoding that the file was read in. Save it as UTF-8, or name its encoding."
         raise source.refusal(f"line {line}", cause) from None

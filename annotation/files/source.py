@@ -10,7 +10,8 @@ import chardet
 from annotation.errors import Refusal, quoted
 
 MEGABYTE = 1_000_000
-ENCODINGS = ["ascii", "utf-8", "utf-16", "cp1252"]
+# The last four are hard to tell apart, so are not read unless named. Listing them keeps them from passing for 1252.
+ENCODINGS = ["ascii", "utf-8", "utf-16", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
 IF_WRONG = "If its letters look wrong, save it as UTF-8 and replace what it brought."
 
 
@@ -75,10 +76,8 @@ class Source:
     @cached_property
     def _detected(self) -> str:
         start = self.binary().read(MEGABYTE)
-        found = chardet.detect(start, max_bytes=MEGABYTE, include_encodings=ENCODINGS, no_match_encoding=None)[
-            "encoding"
-        ]
-        if found == "Windows-1252":
+        guess = chardet.detect(start, max_bytes=MEGABYTE, include_encodings=ENCODINGS, no_match_encoding=None)
+        if (found := guess["encoding"]) == "Windows-1252":
             self.notice(f"{self.name} is not UTF-8, and was read as Windows-1252. {IF_WRONG}")
         return found if found in ("Windows-1252", "UTF-16") else "utf-8"
 

@@ -180,6 +180,17 @@ def test_a_late_accent_in_windows_1252_is_still_found(project):
     assert project.items.get(key="last").values == {"answer": "déjà"}
 
 
+@pytest.mark.parametrize(
+    ("encoding", "text"), [("cp1251", "Это неверный ответ"), ("shift_jis", "この回答は正しくない")]
+)
+def test_another_scripts_encoding_is_refused_until_it_is_named(project, encoding, text):
+    items = f"id,answer\n1,{text}".encode(encoding)
+    with pytest.raises(Refusal, match=r"line 2: .* name its encoding"):
+        load(project, items=items)
+    load(project, items=items, encoding=encoding)
+    assert project.items.get().values == {"answer": text}
+
+
 def test_after_a_megabyte_of_ascii_utf_8_is_read_and_anything_else_is_refused_by_its_line(project):
     items = "id,answer\n" + "".join(f"{n},{'x' * 100_000}\n" for n in range(11)) + "last,déjà"
     with pytest.raises(Refusal, match=r"line 13: .* name its encoding"):
