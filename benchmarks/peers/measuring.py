@@ -48,6 +48,8 @@ def importing(tool):
     tool.create_project()
     with tool.memory_watched() as sizes:
         figures = {"import": seconds(tool.import_items)}
+        if hasattr(tool, "finish_import"):
+            figures["index"] = seconds(tool.finish_import)
     if hasattr(tool, "open_round"):
         tool.open_round()
     return figures | {"import memory": max(sizes)}

@@ -47,6 +47,11 @@ class Anchorline(Tool):
                 upload = api.get(f"{IMPORTS}{upload['id']}/").raise_for_status().json()
         assert f"Imported {len(self.rows):,} items" in upload["message"], upload
 
+    def finish_import(self):
+        """Wait for the search index."""
+        while "0 under way, 0 waiting" not in self.run("status"):
+            time.sleep(1)
+
     def open_round(self):
         self.run("round", "open", "p", "Gold", "--items", len(self.rows), "--overlap", OVERLAP)
 

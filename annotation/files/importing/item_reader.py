@@ -4,6 +4,8 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from pydantic_core import to_json
+
 from annotation.errors import quoted
 from annotation.files.importing.mapping import Mapping
 from annotation.files.importing.staging import StagedTable, Staging
@@ -23,8 +25,6 @@ COLUMNS = {
     "content": "TEXT",  # null where the file gives only groups
     "has_text": "BOOLEAN",
 }
-
-_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 class StagedItems(StagedTable):
@@ -69,7 +69,7 @@ class StagedItems(StagedTable):
                         texts.append(f"{name}\0{text}")
             if (key, group, split, content) == previous:  # A file with a row for each label repeats its items.
                 return
-            previous, stored = (key, group, split, content), _encode(content)
+            previous, stored = (key, group, split, content), to_json(content).decode()
             if len(stored) > MAX_ROW_CHARACTERS:
                 raise source.refusal(place, f"the item is over the limit of {MAX_ROW_CHARACTERS:,} characters.")
             in_group = group or default_group(key, sorted(texts))

@@ -63,6 +63,8 @@ def staging() -> Iterator[Staging]:
         if connection.vendor == "sqlite":
             cleanup.callback(stage.run, f"PRAGMA cache_size = {stage.first('PRAGMA cache_size')[0]}")
             stage.run(f"PRAGMA cache_size = -{SQLITE_CACHE_KB}")
+            stage.run("PRAGMA temp.page_size = 65536")
+            stage.run("PRAGMA temp.secure_delete = OFF")  # That file has no name, and goes with the connection.
         with stage.cursors:
             yield stage
 

@@ -10,7 +10,7 @@ from annotation.files.actions import run_import
 from annotation.files.importing.survey import survey
 from annotation.files.uploads.stored import Details
 from annotation.jobs.queue import Lease, LeaseLost, stopping
-from annotation.models import Upload
+from annotation.models import Upload, UploadPart
 from annotation.text import storable
 
 PROGRESS_SECONDS = 0.5
@@ -24,9 +24,16 @@ class _Interrupted(Exception):
 
 def work_on_import(pk: int, lease: Lease) -> bool:
     upload = Upload.objects.filter(pk=pk).select_related("project", "author").first()
-    if upload is None or not upload.is_running:
-        return True
-    unchanged = Upload.objects.filter(pk=pk, state=upload.state)
+    if upload and upload.is_running and not _attempt(upload, lease):
+        return False
+    # The files' text has no further use. A part at a time, since erasing it holds up SQLite's other writers.
+    for part in list(UploadPart.objects.filter(upload=pk, upload__state=State.DONE).values_list("pk", flat=True)):
+        UploadPart.objects.filter(pk=part).delete()
+    return True
+
+
+def _attempt(upload: Upload, lease: Lease) -> bool:
+    unchanged = Upload.objects.filter(pk=upload.pk, state=upload.state)
 
     @transaction.atomic
     def save(**values: object) -> None:
@@ -60,9 +67,7 @@ def _work(upload: Upload, save: Callable[..., None]) -> None:
             reported = time.monotonic()
 
     def finish(notes: list[str]) -> None:
-        """The files' text has no further use, so none of it stays."""
         save(state=State.DONE, message=storable("\n".join(notes)), details=Details(files=[]).model_dump_json())
-        upload.parts.all().delete()
 
     plan = details.plan(upload)
     if upload.state == State.SURVEYING or upload.project is None:
