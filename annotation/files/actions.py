@@ -48,7 +48,8 @@ def run_import(
     with_it: Callable[[list[str]], None] = lambda notes: None,
 ) -> list[str]:
     """Return notes on what happened. `with_it` is called in the transaction that stores the import."""
-    with staging() as stage:
+    # Labels go into several indexes in no order, which takes a larger cache.
+    with staging(cache_mb=40 if any(mapping.with_labels for _, mapping in plan.files) else 8) as stage:
         rubric = Project.objects.get(pk=project.pk).rubric
         items, labels = StagedItems(stage, project), StagedLabels(stage, project, plan.words)
         ignored = _read(plan, items, labels, progress)

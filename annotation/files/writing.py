@@ -5,15 +5,18 @@ import io
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from itertools import chain
+from types import SimpleNamespace
 from typing import Any
+
+from pydantic_core import to_json
 
 from annotation.files.cells import guard
 from annotation.files.rows import as_text
 
-ROWS_AT_ONCE = 20_000
-CHARACTERS_AT_ONCE = 2_000_000
+BYTES_AT_ONCE = 500_000
+ROWS_AT_ONCE, CHARACTERS_AT_ONCE = 20_000, 2_000_000  # in a row group of Parquet
 
 
 @dataclass(frozen=True)
@@ -27,18 +30,33 @@ class Table:
 
 def as_csv(table: Table) -> Iterator[bytes]:
     yield "\ufeff".encode()  # Without a byte-order mark, Excel does not read CSV as UTF-8.
-    for batch in _batches(chain([table.columns], table.rows)):
-        text, cell = io.StringIO(), cache(guard)  # Most cells repeat.
-        cells = ([cell(x if isinstance(x, str) else as_text(x)) for x in row] for row in batch)
-        csv.writer(text, quoting=csv.QUOTE_ALL if table.quoted else csv.QUOTE_MINIMAL).writerows(cells)
-        yield text.getvalue().encode()
+    yield from _gathered(map(_quoted_line if table.quoted else _line_writer(), chain([table.columns], table.rows)))
+
+
+def _quoted_line(row: Sequence[Any]) -> bytes:
+    """On long text this is ten times as fast as `csv`, which looks at each character."""
+    cells = '","'.join([guard(x if isinstance(x, str) else as_text(x)).replace('"', '""') for x in row])
+    return f'"{cells}"\r\n'.encode()
+
+
+def _line_writer() -> Callable[[Sequence[Any]], bytes]:
+    write, cell = csv.writer(SimpleNamespace(write=str.encode)).writerow, lru_cache(64)(guard)  # Most cells repeat.
+    return lambda row: write([cell(x) if isinstance(x, str) else as_text(x) for x in row])
 
 
 def as_json_lines(table: Table) -> Iterator[bytes]:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    for batch in _batches(table.rows):
-        objects = ({name: x for name, x in zip(table.columns, row, strict=True) if x is not None} for row in batch)
-        yield "".join(f"{encode(entry)}\n" for entry in objects).encode()
+    objects = ({name: x for name, x in zip(table.columns, row, strict=True) if x is not None} for row in table.rows)
+    return _gathered(to_json(entry) + b"\n" for entry in objects)
+
+
+def _gathered(lines: Iterable[bytes]) -> Iterator[bytes]:
+    piece = bytearray()
+    for line in lines:
+        piece += line
+        if len(piece) > BYTES_AT_ONCE:
+            yield bytes(piece)
+            piece.clear()
+    yield bytes(piece)
 
 
 def as_parquet(table: Table) -> Iterator[bytes]:

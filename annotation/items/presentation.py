@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from django.utils.text import Truncator
-
 from annotation.items.transcripts import Turn, as_json, parsed, read_turns
 from annotation.models import Item
 
 SIDES = ("A", "B")
+EXCERPT = 240  # characters
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,8 @@ class Part:
     @property
     def excerpt(self) -> str:
         """The start of the text or, in a transcript, of the last message."""
-        return Truncator((self.turns[-1].text if self.turns else self.text)[:1000]).chars(240)
+        text = self.turns[-1].text if self.turns else self.text
+        return text if len(text) <= EXCERPT else f"{text[: EXCERPT - 1]}…"
 
 
 def present(

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from django.db.models import OuterRef, Q, Subquery
+from pydantic_core import from_json
 
 from annotation.files import rows as files
 from annotation.files.writing import Table
@@ -72,7 +73,8 @@ def _items(project: Project) -> Table:
     def types() -> dict[str, type]:
         return {name: object for x in items.iterator(200) for name, value in x.values.items() if type(value) is not str}
 
-    rows = ((x.key, x.group, x.split, *map(x.values.get, fields)) for x in items.iterator(200))
+    stored = items.values_list("key", "group", "split", "content").iterator(200)
+    rows = ((key, group, split, *map(from_json(content).get, fields)) for key, group, split, content in stored)
     return Table(("id", "group", "split", *fields), rows, types, quoted=True)
 
 

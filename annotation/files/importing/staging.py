@@ -14,7 +14,6 @@ from annotation.bulk import analyse, fill_table, snapshot
 from annotation.errors import Refusal
 from annotation.files.source import Source
 
-SQLITE_CACHE_KB = 40_000
 CHARACTERS_AT_ONCE = 4_000_000
 ROW_OVERHEAD = 200
 
@@ -57,12 +56,12 @@ class Staging:
 
 
 @contextmanager
-def staging() -> Iterator[Staging]:
+def staging(*, cache_mb: int) -> Iterator[Staging]:
     with ExitStack() as cleanup:
         stage = Staging(cleanup)
         if connection.vendor == "sqlite":
             cleanup.callback(stage.run, f"PRAGMA cache_size = {stage.first('PRAGMA cache_size')[0]}")
-            stage.run(f"PRAGMA cache_size = -{SQLITE_CACHE_KB}")
+            stage.run(f"PRAGMA cache_size = -{1000 * cache_mb}")
             stage.run("PRAGMA temp.page_size = 65536")
             stage.run("PRAGMA temp.secure_delete = OFF")  # That file has no name, and goes with the connection.
         with stage.cursors:
