@@ -22,6 +22,7 @@ ROWS = {
 QUERIES = {
     "agreement/": ["by=round", "by=field:model"],
     "agreement/items/": ["first=reference&second={rater}&row=0&column=1"],
+    "compare/": ["first={rater}&second={rater}"],  # The one judge that has scored every item stands on both sides.
     "scores/": ["by=model"],
     "disagreements/": ["judges=1", "round=1"],
     "judges/<pk>/audit/": ["criterion=c1"],
@@ -52,6 +53,7 @@ def _routes(resolver, prefix=""):
 
 
 def _answers_get(view):
+    view = getattr(view, "_view", view)  # of one that is imported on its first request
     if hasattr(view, "view_class"):
         return hasattr(view.view_class, "get") and "get" in view.view_class.http_method_names
     while not view.__code__.co_filename.endswith("decorators/http.py"):

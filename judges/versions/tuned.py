@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Any
 
+from django.db.models import Exists, OuterRef
+
 from annotation.models import Annotation, CriterionVersion, Project
 from annotation.rubrics.queries import pooled
 from judges.models import JudgeVersion
@@ -21,12 +23,13 @@ def tuned_raters(project: Project, criterion: CriterionVersion) -> set[int]:
     versions = list(project.judge_versions.select_related("connection"))
     written = {version.pk: _written(version, criterion.key) for version in versions}
     earlier = [None, *(written[version.pk] for version in versions if version.created_at <= compared_at)]
+    on_later_wording = _ran_on_later_wording(project, criterion, compared_at)
     return {
         version.rater_id
         for version in versions
         if written[version.pk] not in earlier
         or any(each.kind == "similarity" for each in [version, *stages_of(version)])
-        or _ran_on_later_wording(version, criterion, compared_at)
+        or version.rater_id in on_later_wording
     }
 
 
@@ -44,6 +47,8 @@ def _written(judge: JudgeVersion, key: str) -> Any:
     return None if chosen == ("", Lesson(criterion=key)) else chosen
 
 
-def _ran_on_later_wording(judge: JudgeVersion, criterion: CriterionVersion, compared_at: datetime) -> bool:
-    later = pooled([criterion]).filter(created_at__gt=compared_at)
-    return Annotation.objects.filter(version__in=later, counts=True, rater=judge.rater_id).exists()
+def _ran_on_later_wording(project: Project, criterion: CriterionVersion, compared_at: datetime) -> set[int]:
+    if not (later := list(pooled([criterion]).filter(created_at__gt=compared_at))):
+        return set()
+    labels = Annotation.objects.filter(version__in=later, counts=True, rater=OuterRef("rater"))
+    return set(project.judge_versions.filter(Exists(labels)).values_list("rater", flat=True))

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotation.models import CriterionVersion, Item, Project
-from metrics.item_fields import field_values
-from metrics.labels import Labels, fetch_ints, load_labels
+from metrics.fetching import fetch_ints
+from metrics.items import field_values
+from metrics.labels import Labels
+from metrics.loading import load_labels, peoples_rows
 from metrics.stats.alpha import alpha, raw_agreement
 from metrics.stats.data import Estimate, Ints, Ratings
 from metrics.stats.kappa import busiest
@@ -43,11 +45,11 @@ def slices(project: Project, labels: Labels, by: str) -> tuple[list[Slice], int]
 def _codes(project: Project, labels: Labels, by: str) -> tuple[dict[int, str], Ints]:
     """The slices' names, and each rating's slice."""
     if by == "round":
-        return dict(project.batches.values_list("pk", "name")), _column(labels, "batch")
+        return dict(project.batches.values_list("pk", "name")), labels.batches
     if by == "split":
         codes = np.full(len(labels.items.ids), -1)
         for code, split in enumerate(Item.Split):
-            codes[np.isin(labels.items.ids, fetch_ints(project.items.filter(split=split), "pk"))] = code
+            codes[labels.items.in_split(project, split)] = code
         return dict(enumerate(str(split.label) for split in Item.Split)), codes[labels.ratings.item]
     values, by_field = field_values(project, labels.items, [by.removeprefix(FIELD)])
     return dict(enumerate(values)), by_field[0, labels.ratings.item]
@@ -59,14 +61,14 @@ def _versions(project: Project, current: Labels) -> Iterator[tuple[str, Ratings]
     for pool in dict.fromkeys(version.pool for version in versions):
         wordings, is_current = [version for version in versions if version.pool == pool], pool == current.version.pool
         for labels in [current] if is_current else load_labels(project, wordings[-1:], with_judges=False):
-            given_under = _column(labels, "version")
+            given_under = _wordings(project, labels)
             for version in wordings:
                 if (given_under == version.pk).any():
                     name = f"Version {version.since}{'' if is_current else ', earlier meaning'}"
                     yield name, labels.ratings.where(given_under == version.pk)
 
 
-def _column(labels: Labels, name: str) -> Ints:
-    """For each rating, this column of its row, or −1 if it was changed just now."""
-    rows = fetch_ints(labels.stored(), "item", "rater", name)
+def _wordings(project: Project, labels: Labels) -> Ints:
+    """For each rating, the version that it was given under, or −1 if it was changed just now."""
+    rows = fetch_ints(peoples_rows(project, labels), "item", "rater", "version")
     return np.append(rows[:, 2], -1).take(labels.places(rows[:, 0], rows[:, 1]))

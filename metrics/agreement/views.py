@@ -8,13 +8,14 @@ from django.shortcuts import render
 from annotation.errors import Refusal
 from annotation.items.presentation import present
 from annotation.items.queries import shown_fields
-from annotation.labels.viewing import sealed, view_labels
+from annotation.labels.viewing import view_labels
 from annotation.models import Role
 from annotation.projects.access import READERS, ProjectRequest, project_page
 from metrics.agreement.confusion import ANYONE, REFERENCE, among_people, confusion, with_both
 from metrics.agreement.heat_map import FEWEST_SHARED, heat_map
 from metrics.agreement.slices import slices, ways_to_slice
-from metrics.labels import JudgeLabels, Labels, load_labels
+from metrics.labels import JudgeLabels, Labels
+from metrics.loading import load_labels
 from metrics.measured import measured
 from metrics.pages.charts import Dot, dot_chart
 from metrics.pages.query import Query, explains_refusals
@@ -39,8 +40,8 @@ def agreement(request: ProjectRequest) -> HttpResponse:
     ways = ways_to_slice(project, with_metadata=request.role == Role.LEAD)
     by = query.pick("by", "Slice by", {"": ("Nothing", ""), **{key: (text, key) for key, text in ways.items()}})
     parts, more_slices = slices(project, labels, by) if by else ([], 0)
-    grid = kappa_grid(ratings, most=MOST_PEOPLE)
-    own = {person: kappa_with_peers(ratings, person) for person in grid.raters.tolist()}
+    grid = labels.shelf.get("grid", lambda: kappa_grid(ratings, most=MOST_PEOPLE))
+    own = labels.shelf.get("with peers", lambda: {x: kappa_with_peers(ratings, x) for x in grid.raters.tolist()})
     order = sorted(own, key=lambda person: (own[person].value is None, -(own[person].value or 0)))
     coefficients = _coefficients(labels, people.alpha, people.fleiss_and_gwet())
     context = {
@@ -58,7 +59,7 @@ def agreement(request: ProjectRequest) -> HttpResponse:
         "heat_map": heat_map(grid, labels.people, order),
         "fewest_shared": FEWEST_SHARED,
         "each_person": [(labels.people[person], own[person]) for person in order],
-        "more_people": np.unique(ratings.rater).size - len(order),
+        "more_people": np.count_nonzero(np.bincount(ratings.rater)) - len(order),
         **_pair(request, labels),
     }
     return render(request, "agreement/agreement.html", context)
@@ -152,8 +153,7 @@ def cell(request: ProjectRequest) -> HttpResponse:
         )
         inside = ((labels.reference() if first == REFERENCE else labels.ratings.of(first)) == row) & (said == column)
     ids = labels.items.ids[inside]
-    hidden = project.items.filter(sealed(project)).values_list("pk", flat=True) if with_judge else []
-    visible = np.setdiff1d(ids, np.fromiter(hidden, dtype=np.int64))
+    visible = labels.items.ids[inside & ~labels.items.under_seal(project)] if with_judge else ids
     page = Paginator(visible.tolist(), 15).get_page(request.GET.get("page"))
     items, fields = project.items.in_bulk(list(page)), shown_fields(project)
     given = view_labels(project=project, items=list(items), viewer=request.user, with_judges=with_judge)

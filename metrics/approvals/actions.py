@@ -12,7 +12,7 @@ from judges.versions.actions import is_outdated
 from judges.versions.portable import portable
 from judges.versions.queries import criterion_of
 from metrics.approvals.staleness import drift_runs, standing_of
-from metrics.labels import load_labels
+from metrics.loading import load_labels
 from metrics.models import Approval
 from metrics.reports.build import report_judges
 from metrics.stats.data import ABSENT

@@ -13,8 +13,8 @@ from judges.llm.cautions import family
 from judges.models import JudgeVersion
 from judges.sealing import teachable
 from metrics.audits.probes import NO_DIRECTION, Example, Probe, Readings
-from metrics.item_fields import field_values
-from metrics.labels import load_labels
+from metrics.items import field_values
+from metrics.loading import load_labels
 from metrics.measured import untaught
 from metrics.stats.data import ABSENT, Bools
 from metrics.stats.habits import MIN_RATINGS, Scores, length_pull

@@ -1,9 +1,8 @@
 """Items to calibrate on: a clear top mark, a clear fail, and some in between."""
 
 import random
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,70 +10,92 @@ from annotation.items.queries import items_with_text
 from annotation.models import CriterionVersion, Item, Project, Round, RoundItem
 from annotation.rubrics.queries import scored_criteria
 from annotation.rulings.queries import standing_rulings
-from metrics.labels import load_labels
+from metrics.fetching import fetch_ids, fetch_ints
+from metrics.items import Items
+from metrics.loading import load_labels
+from metrics.stats.data import ABSENT, Bools, Ints, distinct, positions
 
 TOP, FAIL, BETWEEN, UNGRADED = "A clear top mark", "A clear fail", "In between", "Not graded yet"
+KINDS = (TOP, FAIL, BETWEEN, UNGRADED)
 
 
 @dataclass(frozen=True)
 class Known:
-    """What has been settled on an item so far: by a ruling, or else by most of the people who labelled it."""
+    """What has been settled on each item so far: by a ruling, or else by most of the people who labelled it."""
 
-    answers: dict[int, int]  # by criterion version id
-    undisputed: bool
+    items: Items
+    answers: dict[CriterionVersion, Ints]  # as they are stored, or ABSENT
+    undisputed: Bools
+
+    @cached_property
+    def kinds(self) -> Ints:
+        """Places in `KINDS`. A fatal level fails an item whatever the rest says."""
+        graded, fatal, below_top, above_bottom = np.zeros((4, len(self.items.ids)), dtype=np.bool_)
+        for version, answers in self.answers.items():
+            given, code = distinct(answers - ABSENT)
+            for place, answer in enumerate((given + ABSENT).tolist()):
+                if answer != ABSENT:
+                    own, merit = code == place, _merit(version, answer)
+                    graded |= own
+                    fatal |= own & any(level.fatal for level in version.picked(answer))
+                    below_top |= own & (merit not in (None, 1))
+                    above_bottom |= own & (merit not in (None, 0))
+        cases = {UNGRADED: ~graded, FAIL: fatal | below_top & ~above_bottom, TOP: above_bottom & ~below_top}
+        return np.select(list(cases.values()), list(map(KINDS.index, cases)), KINDS.index(BETWEEN))
+
+    def kind_of(self, item: Item) -> str:
+        return KINDS[self._at(self.kinds, item, KINDS.index(UNGRADED))]
+
+    def answer(self, item: Item, version: CriterionVersion) -> int | None:
+        return None if (answer := self._at(self.answers[version], item, ABSENT)) == ABSENT else answer
+
+    def _at(self, values: Ints, item: Item, if_new: int) -> int:
+        return int(next(iter(values[self.items.ids == item.pk]), if_new))
 
 
-def known_answers(project: Project) -> dict[int, Known]:
+def known_answers(project: Project) -> Known:
     criteria = scored_criteria(project)
-    answers: dict[int, dict[int, int]] = {}
-    disputed = set()
-    for labels in load_labels(project, criteria, with_judges=False):
-        reference, ids = labels.reference(), labels.items.ids
-        for item, level in zip(ids[reference >= 0].tolist(), reference[reference >= 0].tolist(), strict=True):
-            answers.setdefault(item, {})[labels.version.pk] = labels.answer(level)
-        disputed.update(ids[np.count_nonzero(labels.ratings.counts, axis=1) > 1].tolist())
-    current = {version.pool: version.pk for version in criteria}
-    for item, pool, level in (
-        standing_rulings(criteria).exclude(level=None).values_list("item", "version__pool", "level")
-    ):
-        answers.setdefault(item, {})[current[pool]] = level or 0
-    return {item: Known(given, item not in disputed) for item, given in answers.items()}
+    loaded = load_labels(project, criteria, with_judges=False)
+    items, answers, undisputed = loaded[0].items, {}, np.ones(len(loaded[0].items.ids), dtype=np.bool_)
+    rulings = fetch_ints(standing_rulings(criteria).exclude(level=None), "item", "version__pool", "level")
+    for version, labels in zip(criteria, loaded, strict=True):
+        reference, (patterns, pattern) = labels.reference(), labels.ratings.patterns
+        own = (
+            reference.copy()
+            if labels.sets is None
+            else np.where(reference < 0, ABSENT, labels.sets[np.maximum(reference, 0)])
+        )
+        ruled = rulings[(rulings[:, 1] == version.pool) & np.isin(rulings[:, 0], items.ids)]
+        own[positions(items.ids, ruled[:, 0])] = ruled[:, 2]
+        answers[version] = own
+        undisputed &= (np.count_nonzero(patterns, axis=1) <= 1)[pattern]
+    return Known(items, answers, undisputed)
 
 
-def kind_of(criteria: Sequence[CriterionVersion], known: Known | None) -> str:
-    """A fatal level fails an item whatever the rest says."""
-    if known is None:
-        return UNGRADED
-    answered = [(version, known.answers[version.pk]) for version in criteria if version.pk in known.answers]
-    merits = [merit for version, answer in answered if (merit := _merit(version, answer)) is not None]
-    if any(level.fatal for version, answer in answered for level in version.picked(answer)):
-        return FAIL
-    return TOP if set(merits) == {1} else FAIL if set(merits) == {0} else BETWEEN
-
-
-def propose(project: Project, known: dict[int, Known], size: int, seed: int, *, fresh: bool) -> list[int]:
+def propose(project: Project, known: Known, size: int, seed: int, *, fresh: bool) -> list[int]:
     """Ungraded items fill what graded ones cannot.
 
     Calibration makes an item's answers known, so those of earlier calibration rounds are left out, and test items
     and those that a round is waiting on come last. `fresh` asks for items to grade as hidden checks: in no round at
     all, and with no gold answer yet.
     """
+    items, criteria = known.items, list(known.answers)
     entries = RoundItem.objects.filter(round__project=project)
-    used = entries.filter(round__purpose=Round.Purpose.CALIBRATION).values("item")
-    wanted = set(entries.filter(free__gt=0).exclude(round__state=Round.State.CLOSED).values_list("item", flat=True))
-    criteria, kinds = scored_criteria(project), defaultdict(list)
-    examples = {key for version in criteria for key in version.example_items}
-    unknown = items_with_text(project).exclude(pk__in=used).exclude(key__in=examples)
-    if fresh:
-        gold = standing_rulings(criteria).filter(gold=True)
-        unknown = unknown.exclude(pk__in=entries.values("item")).exclude(pk__in=gold.values("item"))
-    candidates = list(unknown.order_by("pk").values_list("pk", "split"))
-    random.Random(seed).shuffle(candidates)
-    candidates.sort(key=lambda row: (row[0] in wanted, row[1] == Item.Split.TEST))
-    for item, _ in candidates:
-        kinds[kind_of(criteria, known.get(item))].append(item)
-    top, fail = (sorted(kinds[kind], key=lambda item: not known[item].undisputed) for kind in (TOP, FAIL))
-    return [*top[:1], *fail[:1], *kinds[BETWEEN], *kinds[UNGRADED], *fail[1:], *top[1:]][:size]
+    wanted = items.among(fetch_ids(entries.filter(free__gt=0).exclude(round__state=Round.State.CLOSED), "item"))
+    left_out = [
+        fetch_ids(entries if fresh else entries.filter(round__purpose=Round.Purpose.CALIBRATION), "item"),
+        fetch_ids(project.items.filter(key__in={key for version in criteria for key in version.example_items})),
+        *([fetch_ids(standing_rulings(criteria).filter(gold=True), "item")] if fresh else []),
+    ]
+    usable = items.matching("with text", items_with_text(project)) & ~items.among(np.concatenate(left_out))
+    shuffled = np.flatnonzero(usable).tolist()
+    random.Random(seed).shuffle(shuffled)
+    order = np.array(shuffled, dtype=np.int64)
+    order = order[np.lexsort((items.in_test[order], wanted[order]))]
+    top, fail, between, ungraded = (order[known.kinds[order] == kind] for kind in range(len(KINDS)))
+    top, fail = (x[np.argsort(~known.undisputed[x], kind="stable")] for x in (top, fail))
+    chosen: list[int] = items.ids[np.r_[top[:1], fail[:1], between, ungraded, fail[1:], top[1:]][:size]].tolist()
+    return chosen
 
 
 def _merit(version: CriterionVersion, answer: int) -> float | None:

@@ -18,7 +18,7 @@ from annotation.rounds.calibration import MOST_ITEMS, Grade, open_calibration, s
 from annotation.rounds.opening import unused_name
 from annotation.rubrics.queries import pooled, scored_criteria
 from annotation.web import Form, refusals_on, whole_number
-from metrics.calibration.proposal import FAIL, TOP, UNGRADED, Known, kind_of, known_answers, propose
+from metrics.calibration.proposal import FAIL, TOP, UNGRADED, known_answers, propose
 from metrics.rounds.forms import TeamForm
 from metrics.rounds.views import ticked_items
 
@@ -64,16 +64,16 @@ def new_calibration(request: ProjectRequest) -> HttpResponse:
             messages.success(request, f"{opened.name} is open.")
             return redirect("round", project.slug, opened.pk)
 
-    note_seen(request.user, [item.pk for item in items if item.pk in known])
+    note_seen(request.user, [item.pk for item in items if known.kind_of(item) != UNGRADED])
     rulings = Ruling.objects.filter(item__in=items, version__in=pooled(criteria)).select_related("version")
     last, fields = {(x.item_id, x.version.pool): x for x in rulings.order_by("pk")}, shown_fields(project)
     entries = [
         {
             "item": item,
-            "kind": kind_of(criteria, known.get(item.pk)),
+            "kind": known.kind_of(item),
             "included": not sent or str(item.pk) in sent.getlist("item"),
             "parts": present(item, fields),
-            "cells": [_cell(request, item, x, known.get(item.pk), last.get((item.pk, x.pool))) for x in criteria],
+            "cells": [_cell(request, item, x, known.answer(item, x), last.get((item.pk, x.pool))) for x in criteria],
         }
         for item in items
     ]
@@ -92,12 +92,11 @@ def new_calibration(request: ProjectRequest) -> HttpResponse:
 
 
 def _cell(
-    request: ProjectRequest, item: Item, version: CriterionVersion, known: Known | None, last: Ruling | None
+    request: ProjectRequest, item: Item, version: CriterionVersion, answer: int | None, last: Ruling | None
 ) -> Cell:
     name, replaces = f"{item.pk}-{version.pk}", last.pk if last else None
     if request.POST:
         return Cell(name, version, request.POST.getlist(f"level-{name}"), request.POST.get(f"why-{name}", ""), replaces)
-    answer = known.answers.get(version.pk) if known else None
     return Cell(name, version, choices_for(version, answer), last.reason if last and last.stands else "", replaces)
 
 

@@ -10,7 +10,8 @@ from django.utils.text import get_text_list
 from annotation.models import CriterionVersion, Rater
 from annotation.projects.access import READERS, ProjectRequest, project_page
 from annotation.rubrics.queries import current_criteria
-from metrics.labels import Labels, load_labels
+from metrics.labels import Labels
+from metrics.loading import load_labels
 from metrics.measured import measured
 from metrics.pages.charts import Dot, dot_chart
 from metrics.pages.query import Query, explains_refusals

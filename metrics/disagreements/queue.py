@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from django.db.models import IntegerField
+from django.db.models.functions import Coalesce
 
-from annotation.labels.viewing import sealed
 from annotation.models import Flag, Project
 from annotation.rounds.policies import awaiting_policy
 from annotation.rulings.queries import Cell, standing_rulings
 from metrics.disagreements.filters import Filters
-from metrics.labels import Labels, load_labels
+from metrics.fetching import fetch_ints
+from metrics.labels import Labels, shelf_of
+from metrics.loading import load_labels
 from metrics.stats.data import Bools, Floats, Ints
 from metrics.stats.gaps import mean_gaps, widest_gaps
 
@@ -18,64 +21,88 @@ ON_WHETHER_IT_APPLIES = 1e-6  # a gap, but narrower than any between two levels
 
 @dataclass(frozen=True)
 class Queue:
-    cells: list[Cell]
-    settled: set[Cell]
+    cells: Ints  # rows of an item's id and a pool
+    settled: Bools
     waiting: int = 0  # left out, because their round may yet settle them
     held_back: int = 0  # sealed items that both a person and a judge labelled
 
     @property
-    def open(self) -> list[Cell]:
-        return [cell for cell in self.cells if cell not in self.settled]
+    def open(self) -> Ints:
+        return self.cells[~self.settled]
 
     @property
-    def ruled(self) -> list[Cell]:
-        return [cell for cell in self.cells if cell in self.settled]
+    def ruled(self) -> Ints:
+        return self.cells[self.settled]
 
     def after(self, cell: Cell) -> Cell | None:
         """The next open one, starting again from the top at the end."""
-        start = self.cells.index(cell) + 1 if cell in self.cells else 0
-        later = self.cells[start:] + self.cells[:start]
-        return next((x for x in later if x not in self.settled and x != cell), None)
+        is_here = (self.cells[:, 0] == cell[0]) & (self.cells[:, 1] == cell[1])
+        others = np.flatnonzero(~self.settled & ~is_here)
+        if not len(others):
+            return None
+        item, pool = self.cells[others[others.searchsorted(is_here.argmax()) % len(others)]].tolist()
+        return item, pool
 
 
 def disagreements(project: Project, filters: Filters) -> Queue:
-    """A gap is a share of its scale's range. Among equal gaps, the more evenly split item comes first."""
     if filters.flagged:
         return _flagged(project, filters)
-    hidden = list(project.items.filter(sealed(project)).values_list("pk", flat=True)) if filters.judges else []
-    found, held_back = [], set()
-    for labels in load_labels(project, filters.criteria, with_judges=filters.judges, round=filters.round):
+    loaded = load_labels(project, filters.criteria, with_judges=filters.judges, round=filters.round)
+    key = "queue", filters.judge and filters.judge.pk, filters.gap, filters.levels, project.unsealed_at
+    cells, held_back = shelf_of(loaded).get(key, lambda: _in_order(project, loaded, filters))
+    settled = _among(cells, fetch_ints(standing_rulings(filters.criteria), "item", "version__pool"))
+    waiting = _among(cells, _waiting(project, filters)) & ~settled
+    if waiting.any():
+        cells, settled = cells[~waiting], settled[~waiting]
+    return Queue(cells, settled, int(waiting.sum()), held_back)
+
+
+def _in_order(project: Project, loaded: list[Labels], filters: Filters) -> tuple[Ints, int]:
+    """The cells, and the number of items that the seal holds back.
+
+    A gap is a share of its scale's range. Among equal gaps, the more evenly split item comes first.
+    """
+    found, items = [], loaded[0].items
+    held_back = np.zeros(len(items.ids), dtype=np.bool_)
+    for labels in loaded:
         counts = np.column_stack([labels.ratings.counts, labels.not_applicable])
         differing = np.count_nonzero(counts, axis=1) > 1
         if filters.judges:
-            compared, differing = _add_judges(labels, counts, filters)
-            is_hidden = np.isin(labels.items.ids, hidden)
-            held_back.update(labels.items.ids[compared & is_hidden].tolist())
-            differing &= ~is_hidden
+            (compared, differing), hidden = _add_judges(labels, counts, filters), items.under_seal(project)
+            held_back |= compared & hidden
+            differing &= ~hidden
         rows = np.flatnonzero(differing)
         rows = rows[_wanted(labels, counts[rows], filters)]
         distance = _distances(labels)
         gaps = -np.round([widest_gaps(counts[rows], distance), mean_gaps(counts[rows], distance)], 9)
-        found.append(np.vstack([gaps, labels.items.ids[rows], np.full(len(rows), labels.version.pool)]))
+        found.append(np.vstack([gaps, items.ids[rows], np.full(len(rows), labels.version.pool)]))
     table = np.hstack(found)
-    cells = list(zip(*table[2:, np.lexsort(table[::-1])].astype(np.int64).tolist(), strict=True))
-    settled = set(standing_rulings(filters.criteria).values_list("item", "version__pool"))
-    waiting = set() if filters.judges else _waiting(project, filters) - settled
-    shown = [cell for cell in cells if cell not in waiting]
-    return Queue(shown, settled, len(cells) - len(shown), len(held_back))
+    return table[2:, np.lexsort(table[::-1])].T.astype(np.int64), int(held_back.sum())
+
+
+def _among(cells: Ints, others: Ints) -> Bools:
+    found = np.zeros(len(cells), dtype=np.bool_)
+    for pool in np.unique(others[:, 1]):
+        own = cells[:, 1] == pool
+        found[own] = np.isin(cells[own, 0], others[others[:, 1] == pool, 0])
+    return found
 
 
 def _flagged(project: Project, filters: Filters) -> Queue:
     flags = Flag.objects.filter(item__project=project).order_by("pk")
     rows = (flags.filter(seat__round=filters.round) if filters.round else flags).values_list("item", "resolved_by")
-    pool = filters.criteria[0].pool
-    cells = list(dict.fromkeys((item, pool) for item, _ in rows))
-    return Queue(cells, set(cells) - {(item, pool) for item, lead in rows if lead is None})
+    items = np.array(list(dict.fromkeys(item for item, _ in rows)), dtype=np.int64)
+    still_open = np.isin(items, [item for item, lead in rows if lead is None])
+    return Queue(np.column_stack([items, np.full_like(items, filters.criteria[0].pool)]), ~still_open)
 
 
-def _waiting(project: Project, filters: Filters) -> set[Cell]:
-    entries = awaiting_policy(project).filter(assignments__done_at__isnull=False).values_list("item", "criterion")
-    return {(item, x.pool) for item, only in entries for x in filters.criteria if only in (None, x.criterion_id)}
+def _waiting(project: Project, filters: Filters) -> Ints:
+    entries = awaiting_policy(project).filter(assignments__done_at__isnull=False)
+    item, only = fetch_ints(
+        entries.none() if filters.judges else entries, "item", Coalesce("criterion", 0, output_field=IntegerField())
+    ).T
+    each = [(item[np.isin(only, [0, x.criterion_id])], x.pool) for x in filters.criteria]
+    return np.vstack([np.column_stack([items, np.full_like(items, pool)]) for items, pool in each])
 
 
 def _add_judges(labels: Labels, counts: Ints, filters: Filters) -> tuple[Bools, Bools]:

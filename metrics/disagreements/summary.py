@@ -9,7 +9,8 @@ from annotation.models import CriterionVersion, Project, Ruling
 from annotation.rubrics.levels import Level
 from annotation.rulings.queries import standing_rulings
 from metrics.disagreements.filters import Filters
-from metrics.labels import Labels, load_labels
+from metrics.labels import Labels
+from metrics.loading import load_labels
 from metrics.stats.data import Estimate
 from metrics.stats.intervals import mean_share
 

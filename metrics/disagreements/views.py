@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+import numpy as np
 from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpResponse
@@ -28,7 +29,8 @@ def queue(request: ProjectRequest) -> HttpResponse:
     found = disagreements(project, filters)
     still_open, ruled = found.open, found.ruled
     page = Paginator(ruled if "ruled" in request.GET else still_open, 15).get_page(request.GET.get("page"))
-    items = project.items.in_bulk([item for item, _ in page])
+    cells = np.array(page.object_list).tolist()
+    items = project.items.in_bulk([item for item, _ in cells])
     labels = view_labels(
         project=project, items=list(items), viewer=request.user, with_judges=filters.judges, which=_in_view(filters)
     )
@@ -48,7 +50,7 @@ def queue(request: ProjectRequest) -> HttpResponse:
             "ruling": standing.get((item, pool)),
             "flags": flags[item],
         }
-        for item, pool in page
+        for item, pool in cells
     ]
     context = {
         "queue": found,

@@ -21,7 +21,8 @@ from annotation.rubrics.schema import as_yaml
 from metrics.evidence import SUMS
 from metrics.evidence.pseudonyms import Names, Pseudonyms
 from metrics.evidence.record import calls_table, items_table, record_of
-from metrics.labels import Labels, load_labels
+from metrics.labels import Labels
+from metrics.loading import load_labels
 from metrics.reports.as_json import report_as_json
 from metrics.reports.build import CriterionReport, report_on
 from metrics.reports.wording import DEPENDABLE_ALPHA, headline
@@ -52,7 +53,9 @@ def write_evidence(*, project: Project, file: IO[bytes], actor: User | None, pse
         with snapshot():
             project.refresh_from_db()
             names = Pseudonyms(project) if pseudonyms else Names()
-            loaded = [names.in_labels(labels) for labels in load_labels(project, current_criteria(project))]
+            loaded = [
+                names.in_labels(labels) for labels in load_labels(project, current_criteria(project), afresh=True)
+            ]
             keys = list(project.items.order_by("pk").values_list("key", flat=True))
             _add_sources(pack, project, names)
         # This can note a look at the test items, so it stands outside the snapshot, and before the record.
@@ -86,7 +89,7 @@ def _references(loaded: Iterable[Labels], keys: list[str]) -> Iterator[tuple[str
     """The rulings that judges are measured against. An empty label is “no single answer”."""
     for labels in loaded:
         own = labels.version.criterion.versions.get(pk=labels.version.pk)  # On a `multi` scale, the other is a copy.
-        for item, level in labels.ruled.items():
+        for item, level in labels.rulings.tolist():
             yield own.key, keys[item], "" if level == ABSENT else own.in_files(labels.answer(level))
 
 

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from django.db.models.functions import Coalesce
 
-from annotation.models import Annotation, CriterionVersion
+from annotation.kept import Shelf
+from annotation.models import CriterionVersion
 from annotation.rubrics.levels import Level
 from annotation.rubrics.merit import merits
-from metrics.kept import kept_for
-from metrics.labels import Items, fetch_ints, load_items
+from metrics.fetching import counting_labels, fetch_ints
+from metrics.items import Items, load_items
 from metrics.models import Panel, Viewpoint
 from metrics.panels.actions import RANKINGS, Role, Rule, comparable_criteria
-from metrics.stats.data import FAILED, Bools, Ints, Scale
+from metrics.stats.data import FAILED, Bools, Ints, Scale, positions
 from metrics.stats.replicates import combine_replicates
 from metrics.stats.viewpoints import Decision, Votes, decide
 
@@ -79,20 +80,21 @@ def load_scores(panel: Panel) -> Scores:
     viewpoints = list(panel.viewpoints.select_related("rater", "criterion").order_by("pk"))
     criteria = comparable_criteria(panel.project, viewpoints)
     key = *((x.pk, x.rater.name) for x in viewpoints), *(x.pk for x in criteria)  # An edit makes new viewpoints.
-    return kept_for(panel.project_id, ("panel", key), lambda: _load(panel, viewpoints, criteria))
+    shelf = Shelf.of_labels(panel.project_id).within(("panel", panel.pk), as_of=key)
+    return shelf.get("scores", lambda: _load(panel, viewpoints, criteria))
 
 
 def _load(panel: Panel, viewpoints: list[Viewpoint], criteria: list[CriterionVersion]) -> Scores:
     tables = [
         fetch_ints(
-            Annotation.objects.filter(rater=x.rater_id, version__pool=on.pool, counts=True),
+            counting_labels([on]).filter(rater=x.rater_id),
             "item",
             "replicate",
             Coalesce("level", FAILED),
         )
         for x, on in zip(viewpoints, criteria, strict=True)
     ]
-    items = load_items(panel.project.items.all())
+    items = load_items(panel.project)
     views = [
         _view(*each, items) for each in zip(viewpoints, criteria, _names(viewpoints, criteria), tables, strict=True)
     ]
@@ -109,7 +111,7 @@ def _names(viewpoints: Sequence[Viewpoint], criteria: Sequence[CriterionVersion]
 
 def _view(viewpoint: Viewpoint, criterion: CriterionVersion, name: str, rows: Ints, items: Items) -> View:
     merit, size, count = np.array(merits(criterion)), len(criterion.levels), len(items.ids)
-    item, (replicate, level) = items.ids.searchsorted(rows[:, 0]), rows[:, 1:].T
+    item, (replicate, level) = positions(items.ids, rows[:, 0]), rows[:, 1:].T
     scale = Scale("ordinal" if criterion.ordered else "nominal", criterion.values)
     label = combine_replicates(item, replicate, level, scale=scale, items=count)
     counts = np.bincount(item[level >= 0] * size + merit[level[level >= 0]], minlength=count * size).reshape(

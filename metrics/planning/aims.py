@@ -7,14 +7,14 @@ from math import ceil
 import numpy as np
 
 from metrics.labels import Labels
+from metrics.measured import Measured
+from metrics.reports.build import classification_of, report_people, verdict_on
 from metrics.stats import planning
-from metrics.stats.alpha import alpha
 from metrics.stats.alt_test import MIN_ITEMS, MIN_ITEMS_EXACT, AltTest
-from metrics.stats.classification import classify
 from metrics.stats.contests import Contests
-from metrics.stats.data import ABSENT, Estimate, Ints
+from metrics.stats.data import ABSENT, Estimate
 from metrics.stats.intervals import wilson
-from metrics.stats.verdict import WITHIN_REACH, about, decide, more_items
+from metrics.stats.verdict import WITHIN_REACH, about, more_items
 
 ERROR_RATE = 0.05
 
@@ -33,9 +33,15 @@ class Aim:
         return self.have + (self.more or 0)
 
 
-def verdict_aim(labels: Labels, judge: Ints, name: str, *, epsilon: float, power: float) -> Aim:
+def verdict_aim(labels: Labels, measured: Measured, name: str, *, epsilon: float, power: float) -> Aim:
+    key = "aim", measured.key, epsilon, power
+    return labels.shelf.get(key, lambda: _verdict_aim(labels, measured, name, epsilon, power))
+
+
+def _verdict_aim(labels: Labels, measured: Measured, name: str, epsilon: float, power: float) -> Aim:
     contests, goal = Contests(labels.ratings), f"prove {name}, with a chance of {power:.0%}"
-    verdict, more = decide(contests, judge, epsilon=epsilon), more_items(contests, judge, epsilon=epsilon, power=power)
+    verdict, judge = verdict_on(labels, measured, lambda: contests, epsilon), measured.labels
+    more = more_items(contests, judge, epsilon=epsilon, power=power)
     remark, have = "", int(np.count_nonzero((judge != ABSENT) & (labels.ratings.per_item >= 2)))
     if verdict.conclusion == "can_stand_in":
         goal, more, remark = f"prove {name}", 0, "It can stand in already."
@@ -57,12 +63,12 @@ def verdict_aim(labels: Labels, judge: Ints, name: str, *, epsilon: float, power
     return Aim(goal, None, have, about(more), remark)
 
 
-def precision_aims(labels: Labels, judge: Ints | None, *, margin: float) -> Iterator[Aim]:
+def precision_aims(labels: Labels, judge: Measured | None, *, margin: float) -> Iterator[Aim]:
     within = f"to within ±{margin:g}"
-    yield by_width(f"know your people’s alpha {within}", alpha(labels.ratings), margin, of_judge=False)
+    yield by_width(f"know your people’s alpha {within}", report_people(labels).alpha, margin, of_judge=False)
     if judge is None:
         return
-    found = classify(labels.ratings, reference=labels.reference(), judge=judge, passing=labels.passing)
+    found = classification_of(labels, judge)
     have = found.accuracy.n
     yield by_width(
         f"know the judge’s {'weighted ' * labels.version.ordered}kappa {within}", found.kappa.fitting, margin

@@ -1,3 +1,5 @@
+from functools import cache
+
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpResponse
@@ -11,7 +13,8 @@ from annotation.rounds.opening import DEFAULT_OVERLAP, Terms, open_round, unused
 from annotation.rounds.unlabelled import draw_unlabelled, unlabelled_items
 from annotation.rubrics.queries import scored_criteria
 from annotation.web import whole_number
-from metrics.labels import JudgeLabels, Labels, load_labels
+from metrics.labels import JudgeLabels, Labels
+from metrics.loading import load_labels
 from metrics.measured import measured
 from metrics.pages.query import Query, explains_refusals
 from metrics.planning.aims import by_width, precision_aims, verdict_aim
@@ -32,20 +35,20 @@ def plan(request: ProjectRequest) -> HttpResponse:
     power = query.number("power", "Chance of proving it, %", 80, 50, 99) / 100 if judge else 0
     margin = query.number("margin", "Interval, to either side", 0.1, 0.005, 0.5)
     said = measured(project, labels, judge, request.user) if judge else None
-    aims = list(precision_aims(labels, said.labels if said else None, margin=margin))
+    aims = list(precision_aims(labels, said, margin=margin))
     if judge and said:
-        aims.insert(0, verdict_aim(labels, said.labels, judge.rater.name, epsilon=project.epsilon, power=power))
+        aims.insert(0, verdict_aim(labels, said, judge.rater.name, epsilon=project.epsilon, power=power))
     if passes := Scorer.of(request, labels, judge, sample_of(project, [labels])).pass_rate():
         aims.append(by_width(f"know the pass rate to within ±{margin:g}", passes.corrected, margin))
     longest = max(aim.total for aim in aims) or 1
-    available = {
-        on_test: unlabelled_items(project, labels.version, split="test" * on_test).count() for on_test in (False, True)
-    }
+    # Counted only as far as any aim needs.
+    most = max(aim.more or 0 for aim in aims)
+    available = cache(lambda on_test: unlabelled_items(project, labels.version, split="test" * on_test)[:most].count())
     rows = []
     for aim in aims:
         on_test = bool(said and said.tuned and aim.of_judge)
         bars = [round(BAR * count / longest) for count in (aim.have, aim.total)]
-        rows.append({"aim": aim, "on_test": on_test, "size": min(aim.more or 0, available[on_test]), "bars": bars})
+        rows.append({"aim": aim, "on_test": on_test, "size": min(aim.more or 0, available(on_test)), "bars": bars})
     shared = labels.ratings.per_item[labels.ratings.per_item >= 2]
     context = {
         "query": query,

@@ -3,13 +3,17 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from django.db.models import IntegerField
+from django.db.models.functions import Cast
 
 from annotation.models import Annotation, Batch, CriterionVersion, Project, Rater, Standing
 from annotation.rubrics.queries import current_criteria, pooled
 from annotation.rulings.queries import standing_rulings
-from metrics.item_fields import log_lengths
-from metrics.labels import Items, Labels, load_labels
-from metrics.stats.data import Effect, Estimate, Floats, Ratings
+from metrics.fetching import Milliseconds, fetch_ids, fetch_ints
+from metrics.items import log_lengths
+from metrics.labels import Labels, shelf_of
+from metrics.loading import load_labels, peoples_rows
+from metrics.stats.data import Bools, Effect, Estimate, Floats, Ratings
 from metrics.stats.kappa import busiest
 from metrics.stats.raters import Check, Circumstances, diagnose, halos, on_gold
 from metrics.stats.significance import LEVEL, adjust, benjamini_yekutieli
@@ -39,28 +43,24 @@ def findings(project: Project, answer_field: str) -> tuple[list[Finding], int]:
     by_id = [_by_rater_id(labels) for labels in loaded]
     kept = busiest(np.concatenate([ratings.rater for ratings in by_id]), most=MOST_PEOPLE)
     fields = {name for labels in loaded for name in labels.version.compare or [answer_field] if name}
-    lengths = log_lengths(project, loaded[0].items, sorted(fields))
-    found = _gold(project, [labels.version for labels in loaded], loaded[0].items)
-    for labels, ratings in zip(loaded, by_id, strict=True):
-        rows = np.isin(ratings.rater, kept)
-        known = _circumstances(labels, rows, lengths, answer_field)
-        for person, diagnosis in diagnose(ratings.where(rows), known).items():
-            found += [
-                Finding(
-                    people[person],
-                    check,
-                    labels.version,
-                    effect,
-                    None,
-                    diagnosis.changed_after.get(check, 0),
-                    diagnosis.circle,
-                )
-                for check, effect in diagnosis.effects.items()
-            ]
-    ordered = [ratings.where(np.isin(ratings.rater, kept)) for ratings in by_id if ratings.scale.ordered]
-    found += [Finding(people[person], "halo", None, effect) for person, effect in halos(ordered).items()]
+    lengths, found = log_lengths(project, loaded[0].items, sorted(fields)), _gold(project, loaded)
+
+    def habits() -> list[Finding]:
+        found, ordered = [], []
+        for labels, ratings in zip(loaded, by_id, strict=True):
+            rows = np.isin(ratings.rater, kept)
+            ratings = ratings if rows.all() else ratings.where(rows)
+            ordered += [ratings] * ratings.scale.ordered
+            for person, own in diagnose(ratings, _circumstances(project, labels, rows, lengths, answer_field)).items():
+                found += [
+                    Finding(people[person], check, labels.version, x, None, own.changed_after.get(check, 0), own.circle)
+                    for check, x in own.effects.items()
+                ]
+        return found + [Finding(people[person], "halo", None, effect) for person, effect in halos(ordered).items()]
+
+    found += shelf_of(loaded).get(("habits", answer_field), habits)
     adjusted = adjust([finding.effect for finding in found], benjamini_yekutieli)
-    items = max(int(np.count_nonzero(ratings.per_item)) for ratings in by_id)
+    items = max(int(np.count_nonzero(labels.ratings.per_item)) for labels in loaded)
     return [replace(finding, effect=effect) for finding, effect in zip(found, adjusted, strict=True)], items
 
 
@@ -70,22 +70,25 @@ def _by_rater_id(labels: Labels) -> Ratings:
     )
 
 
-def _circumstances(labels: Labels, kept: np.ndarray, lengths: dict[str, Floats], answer_field: str) -> Circumstances:
+def _circumstances(
+    project: Project, labels: Labels, kept: Bools, lengths: dict[str, Floats], answer_field: str
+) -> Circumstances:
     """Times and sides are known only for labels that were given here. A file's have the time of its import."""
-    given = labels.stored().filter(batch__kind=Batch.Kind.ROUND).values_list("item", "rater", "swapped", "created_at")
-    rows = np.fromiter(
-        (x for *row, at in given.iterator(5000) for x in (*row, at.timestamp())), dtype=np.float64
-    ).reshape(-1, 4)
-    item, rater, swapped = rows[:, :3].astype(np.int64).T
-    place, pair = labels.places(item, rater)[kept], labels.version.compare
+    pair, rounds = labels.version.compare, fetch_ids(project.batches.filter(kind=Batch.Kind.ROUND))
     length = lengths[pair[0]] - lengths[pair[1]] if pair else lengths.get(answer_field)
-    if not len(rows):
+    if not np.isin(np.r_[labels.batches, labels.abstentions[:, 1]], rounds).any():
         return Circumstances(bool(pair), length)
-    return Circumstances(bool(pair), length, np.append(rows[:, 3], np.nan)[place], np.append(swapped, -1)[place])
+    given = peoples_rows(project, labels).filter(batch__in=rounds.tolist())
+    item, rater, swapped, at = fetch_ints(
+        given, "item", "rater", Cast("swapped", IntegerField()), Milliseconds("created_at")
+    ).T
+    place = labels.places(item, rater)[kept]
+    return Circumstances(bool(pair), length, np.append(at / 1000, np.nan)[place], np.append(swapped, -1)[place])
 
 
-def _gold(project: Project, versions: list[CriterionVersion], items: Items) -> list[Finding]:
+def _gold(project: Project, loaded: list[Labels]) -> list[Finding]:
     """On hidden checks and first calibration votes. The labels behind a ruling cannot test their authors."""
+    versions, items = [labels.version for labels in loaded], loaded[0].items
     rulings = standing_rulings(versions).filter(gold=True)
     gold = {(item, pool): level for item, pool, level in rulings.values_list("item", "version__pool", "level")}
     answers = Annotation.objects.filter(

@@ -7,7 +7,7 @@ import numpy as np
 
 from annotation.models import CriterionVersion, Project, Rater, User
 from annotation.rubrics.queries import current_criteria
-from metrics.labels import load_labels
+from metrics.loading import load_labels
 from metrics.measured import measured
 from metrics.stats.alt_test import AltTest, Annotator, Outcome, jointly
 from metrics.stats.contests import Contests

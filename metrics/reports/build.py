@@ -1,8 +1,8 @@
 """The report: how well the people agree on each criterion, and how each judge does against them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, partial
-from hashlib import sha256
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -13,8 +13,9 @@ from annotation.models import CriterionVersion, Project, Rater, User
 from annotation.rubrics.levels import Level
 from annotation.rubrics.queries import current_criteria
 from judges.models import JudgeVersion
-from metrics.labels import JudgeLabels, Labels, load_labels
-from metrics.measured import measured
+from metrics.labels import JudgeLabels, Labels
+from metrics.loading import load_labels
+from metrics.measured import Measured, measured
 from metrics.stats.alpha import alpha, commonest_split, raw_agreement
 from metrics.stats.alt_test import MIN_ITEMS
 from metrics.stats.classification import Classification, classify
@@ -39,17 +40,22 @@ class PeopleReport:
     level_counts: list[tuple[Level, int]]
     not_applicable: int
     commonest_split: tuple[Level, ...]
-    ratings: Ratings
+    labels: Labels
 
     def pairs(self, most: int = MOST_PAIRS) -> tuple[list[tuple[str, str, Kappa]], int]:
         """Those who share the most items, and the number of pairs who share any."""
-        kappas, count = pairwise_kappas(self.ratings, most=most)
+        kappas, count = self.labels.shelf.get(("pairs", most), lambda: pairwise_kappas(self.ratings, most=most))
         return [(self.names[first], self.names[second], kappa) for (first, second), kappa in kappas.items()], count
 
     def fleiss_and_gwet(self) -> FleissAndGwet | None:
         """None for sets: Gwet's coefficient counts the declared levels, and sets are not declared."""
-        scale = self.ratings.scale
-        return None if scale.kind == "sets" else fleiss_and_gwet(self.ratings, scale.weighting)
+        if (scale := self.ratings.scale).kind == "sets":
+            return None
+        return self.labels.shelf.get("fleiss", lambda: fleiss_and_gwet(self.ratings, scale.weighting))
+
+    @property
+    def ratings(self) -> Ratings:
+        return self.labels.ratings
 
     @property
     def rare_levels(self) -> list[Level]:
@@ -90,20 +96,43 @@ def report_on(project: Project, labels: Labels, *, viewer: User | None, epsilon:
 
 
 def report_people(labels: Labels) -> PeopleReport:
-    return labels.shelf.get("people", lambda: _report_people(labels))
+    ratings, levels = labels.ratings, labels.version.levels
 
+    def figures() -> tuple[Estimate, Estimate, list[int], tuple[int, ...]]:
+        counts = np.bincount(ratings.level, minlength=len(levels)).tolist()
+        return alpha(ratings), raw_agreement(ratings), counts, commonest_split(ratings) or ()
 
-def _report_people(labels: Labels) -> PeopleReport:
-    ratings, levels, names = labels.ratings, labels.version.levels, [person.name for person in labels.people]
+    coefficient, raw, counts, split = labels.shelf.get("people", figures)
     return PeopleReport(
-        names=names,
+        names=[person.name for person in labels.people],
         items=int(np.count_nonzero(ratings.per_item)),
-        alpha=alpha(ratings),
-        raw_agreement=raw_agreement(ratings),
-        level_counts=list(zip(levels, ratings.counts.sum(axis=0).tolist(), strict=True)),
-        not_applicable=int(labels.not_applicable.sum()),
-        ratings=ratings,
-        commonest_split=tuple(levels[position] for position in commonest_split(ratings) or ()),
+        alpha=coefficient,
+        raw_agreement=raw,
+        level_counts=list(zip(levels, counts, strict=True)),
+        not_applicable=len(labels.abstentions),
+        commonest_split=tuple(levels[position] for position in split),
+        labels=labels,
+    )
+
+
+def verdict_on(
+    labels: Labels,
+    judge: Measured,
+    contests: Callable[[], Contests],
+    epsilon: float,
+    *,
+    expert: int | None = None,
+    least: int = MIN_ITEMS,
+) -> Verdict:
+    """`contests` gives those against that `expert`, and is called only if the verdict is not kept."""
+    key = "verdict", judge.key, epsilon, expert, least
+    return labels.shelf.get(key, lambda: decide(contests(), judge.labels, epsilon=epsilon, least=least))
+
+
+def classification_of(labels: Labels, judge: Measured) -> Classification:
+    return labels.ruled_shelf.get(
+        ("classification", judge.key),
+        lambda: classify(labels.ratings, reference=labels.reference(), judge=judge.labels, passing=labels.passing),
     )
 
 
@@ -119,20 +148,12 @@ def report_judges(
 ) -> list[JudgeReport]:
     if not judges:
         return []
-    ratings, reference, shelf = labels.ratings, labels.reference(), labels.shelf
+    ratings, reference = labels.ratings, labels.reference()
     contests = cache(lambda: Contests(ratings, expert=expert))
-
-    def decided(said: Ints) -> Verdict:
-        return decide(contests(), said, epsilon=epsilon, least=least)
-
-    def classified(said: Ints) -> Classification:
-        return classify(ratings, reference=reference, judge=said, passing=labels.passing)
-
     reports = []
     for judge in judges:
         found = measured(project, labels, judge, viewer)
-        said = _digest(found.labels)
-        verdict = shelf.get((said, epsilon, expert, least), partial(decided, found.labels))
+        verdict = verdict_on(labels, found, contests, epsilon, expert=expert, least=least)
         reason = verdict.reason
         if verdict.conclusion == "not_enough_evidence" and verdict.more_items:
             reason += (
@@ -149,20 +170,16 @@ def report_judges(
             JudgeReport(
                 rater=judge.rater,
                 tuning="tuned" if found.tuned else "unknown" if judge.rater.imported else "untuned",
-                scored=int((judge.labels >= 0).sum()),
-                failed=int((judge.labels == FAILED).sum()) - judge.abstained,
+                scored=int(np.count_nonzero(judge.labels >= 0)),
+                failed=int(np.count_nonzero(judge.labels == FAILED)) - judge.abstained,
                 not_applicable=judge.abstained,
                 without_reference=int(
-                    ((found.labels != ABSENT) & (ratings.per_item > 0) & (reference == ABSENT)).sum()
+                    np.count_nonzero((found.labels != ABSENT) & (ratings.per_item > 0) & (reference == ABSENT))
                 ),
                 verdict=replace(verdict, reason=reason),
-                classification=shelf.get((said, _digest(reference)), partial(classified, found.labels)),
+                classification=classification_of(labels, found),
                 labels=found.labels,
                 held=found.held,
             )
         )
     return sorted(reports, key=lambda report: -(report.verdict.advantage.value or 0))
-
-
-def _digest(levels: Ints) -> bytes:
-    return sha256(levels.astype(np.int32).tobytes()).digest()

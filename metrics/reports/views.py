@@ -6,7 +6,7 @@ from annotation.models import CriterionVersion, Rater
 from annotation.projects.access import READERS, ProjectRequest, project_page
 from metrics.agreement.confusion import REFERENCE, confusion
 from metrics.approvals.staleness import standing_approvals
-from metrics.labels import load_labels
+from metrics.loading import load_labels
 from metrics.measured import exposure
 from metrics.pages.charts import Dot, dot_chart, sweep_chart
 from metrics.pages.query import Query, explains_refusals

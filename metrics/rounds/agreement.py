@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from annotation.models import Assignment, CriterionVersion, Round
 from annotation.rounds.checks import criteria_in
 from annotation.rubrics.queries import criteria_at, current_criteria
-from metrics.labels import load_labels
+from metrics.loading import load_labels
 from metrics.stats.alpha import alpha, raw_agreement
 from metrics.stats.data import Estimate
 

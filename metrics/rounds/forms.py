@@ -13,7 +13,7 @@ from annotation.rounds.drawing import Draw, Strata, by_field, draw_at_random, dr
 from annotation.rounds.opening import MAX_OVERLAP, Terms
 from annotation.rubrics.queries import current_criteria, scored_criteria
 from annotation.web import Form, set_choices, set_objects
-from metrics.labels import load_labels
+from metrics.loading import load_labels
 from metrics.stats.data import ABSENT, FAILED
 
 PURPOSES = [

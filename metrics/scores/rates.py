@@ -1,6 +1,6 @@
 """Rates over all items: the judge's own, the people's own, and the two together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -105,6 +105,7 @@ class Scorer:
 
     labels: Labels
     evidence: Evidence
+    _by_people: dict[bytes, Floats] = field(default_factory=dict)
 
     @classmethod
     def of(cls, request: ProjectRequest, labels: Labels, judge: JudgeLabels | None, sample: Sample) -> "Scorer":
@@ -123,15 +124,18 @@ class Scorer:
             Evidence(sample, labels.items.groups, labelled, answered, judge.labels, verdict, untouched, by_class),
         )
 
-    @cached_property
-    def _reference(self) -> Ints:
-        return self.labels.reference()
-
     def by_people(self, points: Floats) -> Floats:
         """The points of each item's reference or, so that hard items are not left out, the mean of its labels'."""
-        ratings = self.labels.ratings
-        votes = np.bincount(ratings.item, points[ratings.level], len(ratings.groups)) / np.maximum(ratings.per_item, 1)
-        return np.where(self._reference >= 0, points[np.maximum(self._reference, 0)], votes)
+        ratings, reference = self.labels.ratings, self.labels.reference()
+
+        def work_out() -> Floats:
+            votes = np.bincount(ratings.item, points[ratings.level], len(reference)) / np.maximum(ratings.per_item, 1)
+            return np.where(reference >= 0, points[np.maximum(reference, 0)], votes)
+
+        # Each system's rate asks again.
+        if (key := points.tobytes()) not in self._by_people:
+            self._by_people[key] = work_out()
+        return self._by_people[key]
 
     def _rate(self, points: Floats, among: Bools | None, **kind: bool) -> Rate:
         level, everything = self.evidence.level, np.ones(len(self.evidence.groups), dtype=np.bool_)

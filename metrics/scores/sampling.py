@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
+from annotation.bulk import chunks
 from annotation.items.grouping import default_split
+from annotation.kept import Shelf
 from annotation.models import Annotation, Assignment, Batch, CriterionVersion, Project, Round
-from metrics.item_fields import field_values
-from metrics.labels import Items, Labels, fetch_ints, load_labels
+from metrics.fetching import fetch_ints
+from metrics.items import Items, field_values
+from metrics.labels import Labels, shelf_of
+from metrics.loading import load_labels
 from metrics.models import Sampling
 from metrics.stats.data import ABSENT, Bools, Ints, distinct
 
@@ -71,7 +75,8 @@ def uneven_sources(project: Project) -> list[str]:
 
 def splits_were_given(project: Project) -> bool:
     """Those from a file may follow the items' content. Those from the hash cannot."""
-    return any(split != default_split(group) for group, split in project.items.values_list("group", "split").iterator())
+    splits = project.items.values_list("group", "split").iterator()
+    return Shelf.of_items(project.pk).get("splits given", lambda: any(x != default_split(group) for group, x in splits))
 
 
 def _from_rounds(project: Project, loaded: Sequence[Labels], files: list[tuple[Batch, Bools]]) -> Sample:
@@ -88,7 +93,7 @@ def _from_rounds(project: Project, loaded: Sequence[Labels], files: list[tuple[B
         if round.is_calibration or draw["method"] == "relabel":
             continue
         answered, strata = _answered(round, loaded), _strata(project, items, round)
-        taken = answered if round.is_closed else np.isin(items.ids, fetch_ints(round.entries.all(), "item"))
+        taken = answered if round.is_closed else _entries(round, items)
         if strata is None:
             refused += [round.batch] * bool(answered.any())
             blocked |= bool(taken.any())
@@ -101,9 +106,9 @@ def _from_rounds(project: Project, loaded: Sequence[Labels], files: list[tuple[B
                 for source in earlier:
                     samples[-1].set_apart(*source)
             samples[-1].add(round.batch, answered, strata)
-            within = project.items.filter(split=draw["split"]) if "split" in draw else project.items
+            within = np.count_nonzero(items.in_split(project, draw["split"])) if "split" in draw else len(items.ids)
             out_of_reach = draw.get("labelled", 0) + (drawn_before - round.size) * (not draw["again"])
-            samples[-1].grown = within.count() > draw["population"] + out_of_reach
+            samples[-1].grown = within > draw["population"] + out_of_reach
         if strata is None or answered.any():
             earlier.append((taken, answered))
     sample = max(samples, key=lambda each: np.count_nonzero(each.by_chance & (each.apart == 0)))
@@ -111,15 +116,30 @@ def _from_rounds(project: Project, loaded: Sequence[Labels], files: list[tuple[B
     return sample
 
 
+def _entries(round: Round, items: Items) -> Bools:
+    return items.matching(("round", round.pk), round.entries.all(), "item")
+
+
 def _answered(round: Round, loaded: Sequence[Labels]) -> Bools:
     """The items that this round got answers for on all of these criteria, by itself or through a relabelling."""
-    done = Assignment.objects.filter(seat__round=round, entry__isnull=False, done_at__isnull=False)
-    relabelling = round.project.rounds.filter(draw__method="relabel").values("batch")
-    labels = Annotation.objects.filter(Q(batch=round.batch_id) | Q(batch__in=relabelling, item__in=done.values("item")))
-    labels = labels.filter(item__in=round.entries.values("item"))
-    found = (fetch_ints(labels.filter(version__criterion=x.version.criterion_id), "item") for x in loaded)
-    answered: Bools = np.all([np.isin(loaded[0].items.ids, ids) for ids in found], axis=0)
-    return answered
+    items, criteria = loaded[0].items, [labels.version.criterion_id for labels in loaded]
+
+    def work_out() -> Bools:
+        answered: Bools = np.all([labels.answered_in(round.batch_id) for labels in loaded], axis=0)
+        done = Assignment.objects.filter(seat__round=round, entry__isnull=False, done_at__isnull=False)
+        relabelled = Q(
+            batch__in=list(round.project.rounds.filter(draw__method="relabel").values_list("batch", flat=True))
+        )
+        # The labels that count show most of them. The rest may have labels that no longer do.
+        labels = Annotation.objects.filter(
+            Q(batch=round.batch_id) | relabelled & Exists(done.filter(item=OuterRef("item")))
+        )
+        for some in chunks(items.ids[_entries(round, items) & ~answered].tolist(), 5000):
+            item, criterion = fetch_ints(labels.filter(item__in=some), "item", "version__criterion").T
+            answered |= np.all([items.among(item[criterion == each]) for each in criteria], axis=0)
+        return answered
+
+    return shelf_of(loaded).get(("answered", round.pk), work_out)
 
 
 def _by_chance(round: Round) -> bool:
@@ -136,8 +156,7 @@ def _strata(project: Project, items: Items, round: Round) -> Ints | None:
     strata = _drawn_within(project, items, round) if _by_chance(round) else None
     if strata is None or "split" not in round.draw or not splits_were_given(project):
         return strata
-    inside = np.isin(items.ids, fetch_ints(project.items.filter(split=round.draw["split"]), "pk"))
-    return np.where(inside, strata, strata.max() + 1)
+    return np.where(items.in_split(project, round.draw["split"]), strata, strata.max() + 1)
 
 
 def _drawn_within(project: Project, items: Items, round: Round) -> Ints | None:
@@ -164,10 +183,7 @@ def _said(project: Project, items: Items, version: CriterionVersion | None, judg
 def _files(project: Project, loaded: Sequence[Labels]) -> list[tuple[Batch, Bools]]:
     """Each import of people's labels, with its items."""
     batches = project.batches.filter(kind=Batch.Kind.IMPORT).select_related("sampling").order_by("pk")
-    if not batches:
-        return []
-    rows = np.vstack([fetch_ints(x.stored().filter(batch__in=batches).distinct(), "batch", "item") for x in loaded])
-    found = ((batch, np.isin(loaded[0].items.ids, rows[rows[:, 0] == batch.pk, 1])) for batch in batches)
+    found = ((batch, np.any([labels.answered_in(batch.pk) for labels in loaded], axis=0)) for batch in batches)
     return [(batch, chosen) for batch, chosen in found if chosen.any()]
 
 

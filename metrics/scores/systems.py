@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotation.models import Project, Role
-from metrics.item_fields import field_values
-from metrics.labels import Items
+from metrics.items import Items, field_values
 from metrics.pages.charts import Chart, Dot, dot_chart
 from metrics.pages.query import Query
 from metrics.scores.rates import Scorer

@@ -11,7 +11,8 @@ from annotation.errors import Refusal
 from annotation.projects.access import LEADS, READERS, ProjectRequest, project_page
 from annotation.rubrics.queries import current_criteria
 from annotation.web import whole_number
-from metrics.labels import JudgeLabels, Labels, load_labels
+from metrics.labels import JudgeLabels, Labels
+from metrics.loading import load_labels
 from metrics.models import Sampling
 from metrics.pages.charts import Chart, Dot, dot_chart
 from metrics.pages.query import Query, explains_refusals

@@ -16,6 +16,8 @@ Bools = NDArray[np.bool_]
 FAILED = -1  # attempted, with no level to show for it
 ABSENT = -2
 
+DENSE = 4  # Where keys span at most this many numbers each, a table of them all is quicker than sorting.
+
 NOTHING_SHARED = "no items in common"
 NO_OVERLAP = "no item has labels from two people"
 ONE_LEVEL = "only one level was used"
@@ -81,7 +83,7 @@ class Ratings:
         if self.level.size and not 0 <= self.level.min() <= self.level.max() < self.scale.size:
             raise ValueError("A rating is not one of the declared levels.")
 
-    @cached_property
+    @property
     def counts(self) -> Ints:
         """How often each item (row) got each level (column)."""
         size = self.scale.size
@@ -169,9 +171,27 @@ class Effect:
 
 def distinct(keys: np.ndarray) -> tuple[np.ndarray, Ints]:
     """The different keys in rising order, and the place of each key among them."""
+    if len(keys) and keys.dtype == np.int64 and 0 <= keys.min() <= keys.max() < DENSE * len(keys):
+        used = np.bincount(keys) > 0
+        return np.flatnonzero(used), (used.cumsum() - 1).take(keys)
     ordered = np.sort(keys)
     kinds = ordered[np.r_[True, ordered[1:] != ordered[:-1]][: len(keys)]]
     return kinds, kinds.searchsorted(keys)
+
+
+def positions(among: Ints, keys: Ints) -> Ints:
+    """The place of each key among these different numbers, or −1."""
+    if not len(among) or not len(keys):
+        return np.full(len(keys), -1)
+    low, high = min(among.min(), keys.min()), max(among.max(), keys.max())
+    if high - low < DENSE * len(keys):
+        table = np.full(high - low + 1, -1)
+        table[among - low] = np.arange(len(among))
+        places: Ints = table.take(keys - low)
+        return places
+    order = among.argsort()
+    found = order.take(among.take(order).searchsorted(keys), mode="clip")
+    return np.where(among.take(found) == keys, found, -1)
 
 
 def fingerprints(owner: Ints, content: Ints, owners: int) -> NDArray[np.uint64]:

@@ -22,7 +22,8 @@ from judges.versions.queries import criteria_of
 from judges.versions.schema import LlmSpec
 from judges.versions.views import judge_page
 from metrics.approvals.staleness import standing_approvals
-from metrics.labels import Labels, load_labels
+from metrics.labels import Labels
+from metrics.loading import load_labels
 from metrics.measured import exposure, untaught
 from metrics.reports.build import JudgeReport, report_judges
 from metrics.stats.comparison import Comparison, Difference, compare, standing

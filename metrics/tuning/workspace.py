@@ -31,7 +31,7 @@ from judges.versions.queries import criteria_of, criterion_of, llm_of
 from judges.versions.resolving import draft
 from judges.versions.schema import LlmSpec, check_judge
 from judges.versions.views import judge_page
-from metrics.labels import load_labels
+from metrics.loading import load_labels
 from metrics.pages.query import explains_refusals
 from metrics.stats.data import ABSENT, FAILED
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from metrics import kept
+from annotation import kept
 from metrics.reports import build
 from tests.support.making import edit_rubric, load, report, rule, start_round
 from tests.support.model_server import score
@@ -44,7 +44,7 @@ def test_after_any_change_the_report_is_that_of_a_new_process(project, lead, mem
         change(n)
         project.refresh_from_db()
         found = report(project)
-        kept._loads.clear()
+        kept.forget()
         assert found == report(project), n
 
 
@@ -53,5 +53,5 @@ def test_an_unchanged_report_is_not_worked_out_again(project, lead, monkeypatch)
     first = lead.get("/p/desk/report.json").json()
     for name in ["alpha", "decide", "classify"]:
         monkeypatch.setattr(build, name, None)
-    monkeypatch.setattr("metrics.labels.fetch_ints", None)
+    monkeypatch.setattr("metrics.loading.fetch_ints", None)
     assert lead.get("/p/desk/report.json").json() == first

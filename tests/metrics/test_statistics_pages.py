@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
+from annotation.labels.stamps import restamp
 from annotation.labels.viewing import unseal
 from annotation.models import Annotation, Batch
 from annotation.rubrics.queries import current_criteria
@@ -192,6 +193,7 @@ def test_the_raters_page_names_a_harsh_person_and_one_who_drifted(project, lead)
         label.created_at = timezone.now() + timedelta(minutes=minute)
     Annotation.objects.bulk_update(given, ["created_at"])
     Batch.objects.filter(pk=given[0].batch_id).update(kind=Batch.Kind.ROUND)
+    restamp(project.pk)
     assert re.search(r"Has come to score higher on Accuracy, from about label (9|10)\d", text(lead, "raters"))
 
 

@@ -1,0 +1,58 @@
+"""Many whole numbers from the database, as arrays."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from django.core.exceptions import EmptyResultSet
+from django.db import connection
+from django.db.models import BigIntegerField, Func, Max, QuerySet
+
+from annotation.models import Annotation, CriterionVersion
+from annotation.rubrics.queries import pooled
+from metrics.stats.data import Ints
+
+JOINED = {"sqlite": "group_concat({})", "postgresql": "string_agg({}::text, ',')"}
+LOOK_UP = 12  # SQLite reads about this many rows in order, in the time that it takes to find one from an index.
+
+
+class Milliseconds(Func):
+    """A time, counted from a fixed moment."""
+
+    output_field = BigIntegerField()
+    template = "(date_part('epoch', %(expressions)s) * 1000)::bigint"
+
+    def as_sqlite(self, compiler: Any, connection: Any, **more: Any) -> Any:
+        return self.as_sql(compiler, connection, template="CAST(julianday(%(expressions)s) * 86400000 AS INTEGER)")
+
+
+def fetch_ints(rows: QuerySet[Any], *columns: Any) -> Ints:
+    """A row for each row, in any order. No value may be null.
+
+    The database joins each column into one text. A Python object for each number would take several times as long,
+    and would keep the other requests of this process waiting.
+    """
+    names, joined = [f"c{place}" for place in range(len(columns))], JOINED[connection.vendor]
+    try:
+        sql, params = rows.values_list(*columns).query.sql_with_params()
+    except EmptyResultSet:
+        return np.empty((0, len(columns)), dtype=np.int64)
+    with connection.cursor() as cursor:
+        wanted = ", ".join(map(joined.format, names))
+        cursor.execute(f"WITH found({', '.join(names)}) AS ({sql}) SELECT {wanted} FROM found", params)
+        return np.array([np.fromstring(text or "", dtype=np.int64, sep=",") for text in cursor.fetchone()]).T
+
+
+def fetch_ids(rows: QuerySet[Any], column: str = "pk") -> Ints:
+    return fetch_ints(rows, column)[:, 0]
+
+
+def counting_labels(criteria: Iterable[CriterionVersion]) -> QuerySet[Annotation]:
+    """For reading them all. SQLite would use their index even where they are most of the table."""
+    versions = list(pooled(criteria).values_list("pk", flat=True))
+    rows = Annotation.objects.filter(version__in=versions, counts=True)
+    if connection.vendor == "sqlite":
+        many = (Annotation.objects.aggregate(last=Max("pk"))["last"] or 0) // LOOK_UP
+        if rows[many:].exists():
+            return Annotation.objects.filter(version__in=versions, counts__gt=False)
+    return rows
