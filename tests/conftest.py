@@ -17,6 +17,8 @@ from tests.support.labelling import Annotator
 from tests.support.making import make_project
 from tests.support.model_server import ModelServer
 
+os.environ["PYTHONPATH"] = str(Path(__file__).parent / "support" / "startup")
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):

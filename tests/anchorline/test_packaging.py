@@ -5,27 +5,36 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
 from tests.support.installation import Visitor
 
 ROOT = Path(__file__).parents[2]
+pytestmark = pytest.mark.skipif(
+    not (shutil.which("uv") and (ROOT / ".git").exists()), reason="Needs uv and a git checkout."
+)
 
 
 def uv(*args):
     subprocess.run(["uv", "--quiet", *map(str, args)], check=True)
 
 
-@pytest.mark.skipif(not (shutil.which("uv") and (ROOT / ".git").exists()), reason="Needs uv and a git checkout.")
+def test_the_wheel_that_is_built_from_the_source_archive_has_every_file(tmp_path):
+    uv("build", ROOT, "--out-dir", tmp_path)
+    folders = ["anchorline", "annotation", "judges", "metrics", "templates", "static"]
+    tracked = subprocess.check_output(["git", "ls-files", *folders], cwd=ROOT, text=True).splitlines()
+    expected = {re.sub("^(templates|static)/", r"anchorline/\1/", name) for name in tracked if (ROOT / name).exists()}
+    with ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert (len(expected) > 400, expected - set(wheel.namelist())) == (True, set())
+
+
 @pytest.mark.once
-@pytest.mark.parametrize("way", ["wheel", "git"])
-def test_an_installed_copy_serves_the_demo(way, installation, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(way)
-    if way == "wheel":
-        uv("build", ROOT, "--out-dir", folder)
+def test_a_copy_installed_from_git_serves_the_demo(installation, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
     uv("venv", "--python", sys.executable, folder / "env")
-    uv("pip", "install", "--python", folder / "env", next(folder.glob("*.whl"), f"git+{ROOT.as_uri()}"))
+    uv("pip", "install", "--python", folder / "env", f"git+{ROOT.as_uri()}")
     installation.command = [folder / "env/bin/anchorline"]
     server = installation.serve("--demo", worker=False)
 

@@ -17,9 +17,12 @@ def test_a_study_gives_its_expected_figures(name, studies, installation):
     expected = json.loads((folder / "expected.json").read_text())
     items = ["--items", folder / "items.jsonl"] if (folder / "items.jsonl").exists() else []
     metadata = ["--metadata", "model_a,model_b,turn"] if name == "mt-bench" else []
-    installation.run("project", "create", name, "--rubric", folder / "rubric.yaml")
-    installation.run("import", name, *items, *metadata, "--labels", folder / "labels.csv")
-    report = installation.report(name, "--epsilon", expected["epsilon"])
+    done = installation.run_all(
+        ["project", "create", name, "--rubric", folder / "rubric.yaml"],
+        ["import", name, *items, *metadata, "--labels", folder / "labels.csv"],
+        ["report", name, "--json", "--epsilon", expected["epsilon"]],
+    )
+    report = json.loads(done.stdout)["criteria"]
 
     assert report.keys() == expected["criteria"].keys()
     for key, criterion in expected["criteria"].items():

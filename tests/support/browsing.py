@@ -4,12 +4,19 @@ import csv
 import io
 import re
 
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
 from tests.support.samples import RUBRIC
 
 PASSWORD = "a long enough phrase"
+# The rules that can find nothing serious are not run.
+SERIOUS_FAULTS = """async () => {
+  const lesser = axe._audit.rules.filter(rule => ["minor", "moderate"].includes(rule.impact));
+  const rules = Object.fromEntries(lesser.map(rule => [rule.id, {enabled: false}]));
+  const {violations} = await axe.run({rules, resultTypes: ["violations"], selectors: false, preload: false});
+  return violations.map(fault => [fault.id, fault.nodes[0].html.slice(0, 150)]);
+}"""
 
 
 def number_in(text):
@@ -49,11 +56,11 @@ def answer(page, *keys):
 def faults_of(page):
     """What axe-core finds serious, in light at a desk's width and in dark at a phone's, and any spilling over."""
     faults = []
+    page.evaluate(AXE_SCRIPT)
     for scheme, width in [("dark", 375), ("light", 1280)]:
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size({"width": width, "height": 800})
-        found = [x for x in Axe().run(page).response["violations"] if x["impact"] in ("serious", "critical")]
-        faults += [(scheme, x["id"], x["nodes"][0]["html"][:150]) for x in found]
+        faults += [(scheme, *fault) for fault in page.evaluate(SERIOUS_FAULTS)]
         if page.evaluate("document.documentElement.scrollWidth") > width:
             faults.append((scheme, "wider than the screen"))
     return faults
@@ -61,10 +68,12 @@ def faults_of(page):
 
 def prepare(installation, items, *, rubric=RUBRIC, options=(), **people):
     """The project `desk`, with an account for each name, in the role given."""
-    installation.run("project", "create", "desk", "--rubric", installation.write("rubric.yaml", rubric))
-    installation.run("import", "desk", "--items", installation.write("items.jsonl", items), *options)
-    for name, role in people.items():
-        installation.run("user", "add", name, "--project", "desk", "--role", role, "--password-stdin", stdin=PASSWORD)
+    installation.run_all(
+        ["project", "create", "desk", "--rubric", installation.write("rubric.yaml", rubric)],
+        ["import", "desk", "--items", installation.write("items.jsonl", items), *options],
+        *(["user", "add", name, "--project", "desk", "--role", people[name], "--password-stdin"] for name in people),
+        stdin=f"{PASSWORD}\n" * len(people),
+    )
 
 
 def table(installation, name):

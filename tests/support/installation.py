@@ -52,15 +52,15 @@ def is_down(url):
 
 
 @cache
-def empty_home():
+def migrated(*, scaled_out):
+    """An empty installation to copy, which saves each test the seconds that migrating takes."""
     folder = tempfile.mkdtemp(prefix="anchorline-tests-")
+    made = Installation(Path(folder), scaled_out=scaled_out)
     atexit.register(shutil.rmtree, folder)
-    made, opening = (
-        Installation(Path(folder), scaled_out=False),
-        "from anchorline import database as d; d.open_database()",
-    )
+    atexit.register(made.close)
+    opening = "from anchorline import database; database.open_database()"
     subprocess.run([sys.executable, "-c", opening], env=made.env, check=True)
-    return made.env["ANCHORLINE_HOME"]
+    return made
 
 
 class Installation:
@@ -89,14 +89,21 @@ class Installation:
 
     def _run(self, command, stdin, ok):
         home = Path(self.env["ANCHORLINE_HOME"])
-        if "--rubric" in " ".join(map(str, command)) and not self.scaled_out and not home.exists():
-            shutil.copytree(empty_home(), home)  # which saves the seconds that migrating takes
+        if re.search("--rubric|--starter", " ".join(map(str, command))) and not home.exists():
+            self._start_migrated(home)
         done = subprocess.run(
             command, env=self.env, cwd=self.folder, input=stdin, capture_output=True, encoding="utf-8"
         )
         assert (done.returncode == 0) == ok, done.stderr
         assert "Traceback" not in done.stderr, done.stderr
         return done
+
+    def _start_migrated(self, home):
+        if not self.scaled_out:
+            shutil.copytree(migrated(scaled_out=False).env["ANCHORLINE_HOME"], home)
+        elif self.postgres_url == POSTGRES_URL:
+            self._sql(f"DROP DATABASE {self.database}")
+            self._sql(f"CREATE DATABASE {self.database} TEMPLATE {migrated(scaled_out=True).database}")
 
     def build_demo(self):
         subprocess.run([sys.executable, "-c", BUILD_DEMO], env=self.env, check=True)
