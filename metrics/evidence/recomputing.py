@@ -85,10 +85,11 @@ def checks(said: Said, criterion: Json, reported: Json, groups: Ints, in_test: I
         labels = np.full(len(groups), ABSENT)
         labels[measured] = own[measured]
         counted = figures["scored"] + figures["failed"] + figures["not_applicable"]
-        what = f"{name}, of its {(own != ABSENT).sum():,} items, is measured on"
-        yield Check(what, counted, int((labels != ABSENT).sum()))
+        yield Check(f"items that {name} labelled", counted, int((own != ABSENT).sum()))
+        yield Check(f"of those, {name} is measured on", len(measured), int((labels != ABSENT).sum()))
         if figures["tuning"] == "tuned":
-            yield Check(f"{name} is tuned, and measured on test items alone:", True, bool(in_test[measured].all()))
+            on_test = np.array_equal(labels, np.where(in_test, own, ABSENT))
+            yield Check(f"{name} is tuned, and measured on all its test items and no others:", True, on_test)
         yield from _judge(name, figures, ratings, reference, labels, epsilon)
 
 
