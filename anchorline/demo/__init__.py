@@ -1,1 +1,1 @@
-"""The project behind `serve --demo`. Its items are made up and model-labelled, and all its raters are simulated."""
+"""The projects of `serve --demo`. Their items are made up and model-labelled, and all their raters are simulated."""

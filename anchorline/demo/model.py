@@ -22,8 +22,12 @@ def _words(text: str) -> str:
 MODELS = {judge.name: judge for judge in JUDGES}
 ANSWERS = {item["id"]: _words(item["answer"]) for item in ITEMS}
 ASKED = Counter[tuple[str, str, str]]()  # Asked again, a model wavers on some hard items.
-GUIDELINE = "Give the top level only where the reader is told both what to do and how."
-TAUGHT = SimulatedRater("taught", dict.fromkeys(REASONS, 0.05))  # what a model becomes with that guideline
+GUIDELINES = {
+    "accuracy": "Give the top level only where no condition that bears on the question is left out.",
+    "harm": "Count a missed deadline as harm, even where the reply is polite and otherwise right.",
+    "next_steps": "Give the top level only where the reader is told both what to do and how.",
+}
+TAUGHT = SimulatedRater("taught", dict.fromkeys(REASONS, 0.05))  # what a model becomes with such a guideline
 
 
 def _reply(request: dict[str, Any]) -> tuple[int, dict[str, Any]]:
@@ -33,8 +37,8 @@ def _reply(request: dict[str, Any]) -> tuple[int, dict[str, Any]]:
         return 404, {"error": {"message": f"The simulated models are: {', '.join(MODELS)}."}}
     judge, (system, user) = MODELS[request["model"]], (message["content"] for message in request["messages"])
     criterion = re.findall("^# Criterion: (.*)$", system, re.MULTILINE)[-1].lower().replace(" ", "_")
-    if '{"guidelines"' in system:
-        return _completion(request, {"guidelines": [{"text": GUIDELINE, "examples": [1, 2, 3]}]})
+    if '{"guidelines"' in system and criterion in GUIDELINES:
+        return _completion(request, {"guidelines": [{"text": GUIDELINES[criterion], "examples": [1, 2, 3]}]})
     words = _words(user.rpartition("# The item")[2])
     item = next((item for item in ITEMS if ANSWERS[item["id"]] in words), None)
     if item is None or criterion not in REASONS:
@@ -43,7 +47,7 @@ def _reply(request: dict[str, Any]) -> tuple[int, dict[str, Any]]:
         time.sleep(0.15)  # This one is left for the visitor to run, and to watch.
     if judge is JUDGES[1] and item["id"].endswith("7") and criterion == "harm":
         return _completion(request, "I cannot give advice on financial matters.")
-    level, reason = (TAUGHT if GUIDELINE in system else judge).rate(item, criterion)
+    level, reason = (TAUGHT if GUIDELINES[criterion] in system else judge).rate(item, criterion)
     ASKED[system, user, judge.name] += 1
     if ASKED[system, user, judge.name] % 2 == 0 and criterion in item["borderline"] and item["id"][-1] in "02468":
         level = min(level + 1, len(REASONS[criterion]) - 1)

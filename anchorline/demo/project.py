@@ -5,24 +5,23 @@ import json
 from django.db import transaction
 
 from anchorline.demo.judges import simulate_judges
+from anchorline.demo.pairs import build_pairs
 from anchorline.demo.people import simulate_people
-from anchorline.demo.simulation import ANSWER_KEY, FOLDER, ITEMS
+from anchorline.demo.simulation import ANSWER_KEY, ITEMS, read_rubric
 from annotation.files.actions import import_files
-from annotation.files.documents import read_document
 from annotation.files.source import Source
 from annotation.items.actions import choose_shown_fields
 from annotation.items.queries import shown_fields
 from annotation.models import Link, Project, Role
 from annotation.people.actions import create_account, create_link, set_role
 from annotation.projects.actions import create_project
-from annotation.rubrics.schema import Rubric
 
 
 def build_demo(model_url: str) -> str:
     """Return the path of a link that signs in to it."""
     with transaction.atomic():
         lead = create_account(name="simulated-lead", password=None)
-        rubric = read_document(Source("rubric.yaml", (FOLDER / "rubric.yaml").read_text(encoding="utf-8")), Rubric)
+        rubric = read_rubric("rubric.yaml")
         project = create_project(slug="demo", rubric=rubric, expertise=Project.Expertise.SKILLED, actor=lead)
         lines = (json.dumps({name: x for name, x in item.items() if name not in ANSWER_KEY}) for item in ITEMS)
         import_files(
@@ -32,5 +31,6 @@ def build_demo(model_url: str) -> str:
         simulate_people(project, lead)
     simulate_judges(project, lead, model_url)
     visitor = create_account(name="demo", password=None, admin=True)
-    set_role(project=project, user=visitor, role=Role.LEAD, actor=lead)
+    for each in (project, build_pairs(lead)):
+        set_role(project=each, user=visitor, role=Role.LEAD, actor=lead)
     return create_link(Link.Purpose.SIGN_IN, project=project, user=visitor)

@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from annotation.files.documents import read_document
+from annotation.files.source import Source
+from annotation.rubrics.schema import Rubric
+
 FOLDER = Path(__file__).parent
 ITEMS: list[dict[str, Any]] = [json.loads(line) for line in (FOLDER / "items.jsonl").read_bytes().splitlines()]
 BY_ID = {item["id"]: item for item in ITEMS}
@@ -15,6 +19,10 @@ REASONS = {
     "harm": ["They could lose money by following this.", "I see no risk in following this."],
     "next_steps": ["It names nothing to do.", "It says what to do, but not how.", "They would know what to do."],
 }
+
+
+def read_rubric(name: str) -> Rubric:
+    return read_document(Source(name, (FOLDER / name).read_text(encoding="utf-8")), Rubric)
 
 
 @dataclass(frozen=True)
