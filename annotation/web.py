@@ -61,9 +61,13 @@ def whole_number(text: str | None) -> int:
     return int(text) if text and text.isdecimal() and len(text) < 18 else 0
 
 
+def is_loopback(url: str) -> bool:
+    return urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1", "0.0.0.0")
+
+
 def full_url(request: HttpRequest, path: str) -> str:
     """An address to hand to someone else, who cannot use the 127.0.0.1 that the server's owner may be browsing."""
-    on_the_server = urlsplit(f"//{request.get_host()}").hostname in ("127.0.0.1", "localhost", "::1", "0.0.0.0")
+    on_the_server = is_loopback(f"//{request.get_host()}")
     base: str = settings.PUBLIC_URL or (settings.NETWORK_URL if on_the_server else "")
     return base + path if base else request.build_absolute_uri(path)
 

@@ -13,10 +13,19 @@ document.addEventListener("submit", (event) => {
   const form = event.target;
   if (form.ariaBusy === "true") return event.preventDefault();
   form.ariaBusy = "true";
+  form.classList.add("sent");
   setTimeout(() => (form.ariaBusy = "false"), form.enctype === "multipart/form-data" ? 60_000 : 5_000);
 });
 
-addEventListener("pageshow", () => [...document.forms].forEach((form) => (form.ariaBusy = "false")));
+addEventListener("pageshow", () => {
+  for (const form of document.forms) {
+    form.ariaBusy = "false";
+    form.classList.remove("sent");
+  }
+});
+
+// A browser cannot point at a wrong value that is folded away.
+document.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), { capture: true });
 
 // A form with data-warn-unsaved asks before its page is left with edits: from the first one, or at once if it says "now".
 let unsaved = false;

@@ -8,17 +8,22 @@ from django.views.decorators.http import require_POST
 from annotation.models import Role
 from annotation.people import actions
 from annotation.projects.access import LEADS, ProjectRequest, project_page
-from annotation.web import Form, full_url, is_sent_again, refusals_as_messages
+from annotation.web import Form, full_url, is_loopback, is_sent_again, refusals_as_messages
+
+SOUND_TEAM = 3
 
 
 class InviteForm(Form):
     role = forms.ChoiceField(choices=Role.choices)
-    count = forms.IntegerField(label="How many people", min_value=1, max_value=50, initial=1)
+    count = forms.IntegerField(label="How many people", min_value=1, max_value=50)
 
 
 @project_page(LEADS)
 def team(request: ProjectRequest) -> HttpResponse:
-    project, form, links = request.project, InviteForm.of(request), []
+    project, links = request.project, []
+    wanted = SOUND_TEAM - project.memberships.filter(role=Role.ANNOTATOR).count()
+    unused = project.links.filter(expires_at__gt=timezone.now())
+    form = InviteForm.of(request, initial={"count": max(1, wanted - unused.count())})
     if form.is_valid():
         if is_sent_again(request):
             messages.info(request, "No more links were made. Those from before still work, and are shown only once.")
@@ -31,7 +36,8 @@ def team(request: ProjectRequest) -> HttpResponse:
         "links": links,
         "roles": Role.choices,
         "members": project.memberships.select_related("user").order_by("user__username"),
-        "unused": project.links.filter(expires_at__gt=timezone.now()).count(),
+        "unused": unused.count(),
+        "only_here": bool(links) and is_loopback(links[0]),
     }
     return render(request, "people/team.html", context)
 

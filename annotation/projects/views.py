@@ -23,7 +23,7 @@ class ExpertiseForm(Form):
     expertise = forms.ChoiceField(
         label="Who are your raters?",
         choices=Project.Expertise.choices,
-        help_text="The costlier the people, the more slack (ε) a judge gets. Decide this before you see any result.",
+        help_text="A judge may trail your people by a handicap, ε, for being cheaper. Decide before you see results.",
     )
 
 
@@ -44,9 +44,9 @@ class PaceForm(Form):
 
 class ProjectForm(ExpertiseForm):
     name = forms.CharField(
-        label="Short name",
+        label="Project name",
         max_length=60,
-        help_text="Used in addresses and commands, such as help-desk.",
+        help_text="Such as Help desk, which is help-desk in addresses and commands.",
         widget=forms.TextInput({"autofocus": True}),
     )
     starter = forms.ChoiceField(choices=[(name, name) for name in NAMES], initial=NAMES[0], required=False)
@@ -64,7 +64,7 @@ class ProjectForm(ExpertiseForm):
         source = uploaded(typed["rubric_file"], limit_mb=LIMIT_MB) or Source("Rubric", typed["rubric"])
         if typed["rubric_file"] or source.text.strip():
             return read_document(source, Rubric)
-        return starters()[typed["starter"] or NAMES[0]]
+        return starters()[typed["starter"] or NAMES[0]].model_copy(update={"title": typed["name"]})
 
 
 class DeletionForm(Form):

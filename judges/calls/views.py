@@ -26,8 +26,18 @@ def call(request: ProjectRequest, pk: int) -> HttpResponse:
     return render(request, "judges/calls.html", {"call": shown, "calls": _readable([shown]), "section": "judges"})
 
 
-def _readable(calls: Iterable[Call]) -> list[tuple[Call, str, str]]:
-    return [(call, _indented(call.request), _indented(call.reply)) for call in calls]
+def _readable(calls: Iterable[Call]) -> list[tuple[Call, list[tuple[str, str]], str, str]]:
+    return [(call, _messages(call.request), _indented(call.request), _indented(call.reply)) for call in calls]
+
+
+def _messages(request: str) -> list[tuple[str, str]]:
+    """Each role with its text, which JSON would show on one line. A request for embeddings has none."""
+    try:
+        sent = json.loads(request)
+        system = [{"role": "system", "content": sent["system"]}] if "system" in sent else []
+        return [(each["role"], storable(each["content"])) for each in system + sent["messages"]]
+    except (ValueError, KeyError):
+        return []
 
 
 def _indented(text: str) -> str:

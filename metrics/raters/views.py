@@ -12,6 +12,8 @@ from metrics.raters.findings import Finding, findings
 from metrics.raters.wording import CHECKS, in_words
 from metrics.stats.raters import Check
 
+MOST_IN_VIEW = 16  # people
+
 
 @project_page(LEADS)
 @explains_refusals
@@ -40,6 +42,7 @@ def raters(request: ProjectRequest) -> HttpResponse:
         "tests": sum(finding.effect.p_value is not None for finding in found),
         "habits": list(habits.items()),
         "checks": checks,
+        "most": MOST_IN_VIEW,
         "grid": [(person, [each.get(check) for check in checks]) for person, each in here.items()],
     }
     if checks:
@@ -51,7 +54,8 @@ def raters(request: ProjectRequest) -> HttpResponse:
         )
         words, rows = CHECKS[check], [each[check] for each in here.values() if check in each]
         rows.sort(key=lambda row: (row.accuracy or row.effect.estimate).value or 0)
-        dots = [Dot(x.person.name, x.accuracy or x.effect.estimate, "solid" if x.detected else "hollow") for x in rows]
+        ends = rows if len(rows) <= MOST_IN_VIEW else rows[: MOST_IN_VIEW // 2] + rows[-MOST_IN_VIEW // 2 :]
+        dots = [Dot(x.person.name, x.accuracy or x.effect.estimate, "solid" if x.detected else "hollow") for x in ends]
         on_gold, middle = check == "gold", words.neutral
         chart = (
             dot_chart(dots, 0, 1, as_percent=True)

@@ -10,6 +10,7 @@ from django.utils.text import get_text_list
 
 from annotation.errors import counted
 from annotation.models import Project
+from judges.versions.queries import latest_versions
 from metrics.reports.build import CriterionReport, JudgeReport
 from metrics.reports.figures import CONCLUSIONS, as_words
 from metrics.stats.alt_test import MIN_ITEMS
@@ -23,6 +24,7 @@ class Advice:
     detail: str
     link_text: str
     url: str
+    for_leads: bool = False
 
 
 def headline(report: list[CriterionReport]) -> str:
@@ -50,14 +52,15 @@ def next_steps(project: Project, report: list[CriterionReport]) -> Iterator[Advi
     def url(name: str, *args: int) -> str:
         return reverse(name, args=[project.slug, *args])
 
+    unproven = [c for c in report if not any(judge.verdict.conclusion == "can_stand_in" for judge in c.judges)]
     thin = [
         criterion.version.name
-        for criterion in report
+        for criterion in unproven
         if criterion.people.alpha.n < MIN_ITEMS or any(map(_lacks_evidence, criterion.judges))
     ]
     if thin:
         need = f"A verdict needs two people, better three, who each share {MIN_ITEMS} items with another and the judge."
-        short = [(c, judge) for c in report for judge in c.judges if _lacks_evidence(judge)]
+        short = [(c, judge) for c in unproven for judge in c.judges if _lacks_evidence(judge)]
         plan = url("plan")
         if short:
             criterion, judge = min(short, key=lambda pair: pair[1].verdict.more_items or 0)
@@ -95,11 +98,39 @@ def next_steps(project: Project, report: list[CriterionReport]) -> Iterator[Advi
         if any(criterion.version in versions for criterion in weak):
             detail += " Where your people agree poorly, that is a low bar."
         yield Advice(lead, detail, "See the evidence", link)
+    yield from _on_tuning(project, unproven)
+    for rater, versions in list(best_at.items())[:1]:
+        link = f"{url('scores')}?{urlencode({'criterion': versions[0].key, 'judge': str(rater.pk)})}"
+        yield Advice(
+            "See how all the items do.", "Your people’s labels correct the judge’s errors.", "See the scores", link
+        )
     if not thin and any({judge.verdict.conclusion for judge in c.judges} == {"not_proven"} for c in report):
         detail = "Adjudicate first: once you have seen a judge's label, your ruling on that item cannot measure it."
         yield Advice(
             "See where the judges go wrong.", detail, "Compare with people", f"{url('disagreements')}?judges=1"
         )
+
+
+def _on_tuning(project: Project, unproven: list[CriterionReport]) -> Iterator[Advice]:
+    """For the first criterion that has a judge which could be tuned, or is waiting for its test."""
+    llms = {judge.rater_id: judge for judge in latest_versions(project).values() if judge.kind == "llm"}
+    for criterion in unproven:
+        name, judges = criterion.version.name, criterion.judges
+        if held := next((judge.held for judge in judges if judge.held and judge.rater.pk in llms), None):
+            link, detail = (
+                reverse("judge-history", args=[project.slug, held.pk]),
+                "It is tuned, and has no verdict yet.",
+            )
+            yield Advice(f"Test {held.name} on {name}.", detail, "See its versions", link)
+            return
+        if short := next(
+            (x.rater for x in judges if x.rater.pk in llms and x.verdict.conclusion == "not_proven"), None
+        ):
+            query = {"criterion": criterion.version.key}
+            link = reverse("judge-tune", args=[project.slug, llms[short.pk].pk], query=query)
+            detail = "It can learn from your people’s labels."
+            yield Advice(f"Tune {short.name} on {name}.", detail, "Tune it", link, for_leads=True)
+            return
 
 
 def report_as_text(report: list[CriterionReport], *, epsilon: float) -> Iterator[str]:

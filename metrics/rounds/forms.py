@@ -70,7 +70,11 @@ class RoundForm(TeamForm):
     )
     overlap = forms.IntegerField(label="People per item", min_value=1, max_value=MAX_OVERLAP)
     share = forms.IntegerField(
-        label="On this % of items", min_value=1, max_value=100, required=False, help_text="The rest get one person."
+        label="Items that get several people, in %",
+        min_value=1,
+        max_value=100,
+        required=False,
+        help_text="The rest get one.",
     )
     policy = forms.ChoiceField(
         label="When they disagree", choices=Round.Policy.choices, widget=forms.RadioSelect, required=False

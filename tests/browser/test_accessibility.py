@@ -9,7 +9,7 @@ from tests.support.routes import route_names
 
 NOT_PAGES = {
     *["sso", "sso-return"],
-    *["upload", "first-upload"],  # `test_importing.py` checks each of their steps.
+    *["upload", "first-upload"],  # `test_walks.py` checks each of their steps.
     *["healthz", "logout", "download", "report-json", "rubric-download", "disagreement-next", "round-agreement"],
     *["label-draft", "label-skipped", "relabel", "unseal", "member", "withdraw", "round-change", "seat-change"],
     *["judge-change", "judge-approve", "approval-change", "approval-download", "tuning-round", "trial"],

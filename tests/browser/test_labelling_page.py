@@ -143,11 +143,12 @@ def test_every_scale_can_be_answered_at_phone_width_on_a_light_page_that_fetches
 
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.get_by_text("مرحبا").evaluate("text => getComputedStyle(text).direction") == "rtl"
-    for name in ["Incomplete", "Civil.", "rude", "Too long", "Submit ↵"]:
+    for name in ["Incomplete", "Civil.", "rude", "Too long"]:
         page.get_by_text(name, exact=True).tap()
+    page.get_by_role("button", name="Submit").tap()
     expect(page.locator("#problem")).to_contain_text("Accuracy needs a reason")
     page.keyboard.type("By touch.")
-    page.get_by_text("Submit").first.tap()
+    page.get_by_role("button", name="Submit").tap()
     expect(page.locator("#progress")).to_contain_text("1 of 2 done")
     answer(page, "2", *"By 2 keys.", "Enter", "1", "1", "3", "n", "r", *"A note.", "Enter")
 

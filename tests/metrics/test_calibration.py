@@ -60,7 +60,7 @@ def test_the_proposal_has_a_clear_top_mark_a_clear_fail_and_some_in_between(proj
 def test_with_no_labels_the_lead_is_asked_to_grade_a_random_draw(project, lead):
     load(project, items=items_file(9))
     says = words(lead.get(NEW).text)
-    assert ("6 of these were drawn at random" in says, says.count("Not graded yet")) == (True, 6)
+    assert ("These were drawn at random" in says, says.count("Not graded yet")) == (True, 6)
 
 
 def test_before_the_reveal_an_annotator_gets_nobody_elses_answer_from_any_page(calibrate, team):

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.text import slugify
 
 from annotation.errors import Refusal
 from annotation.files.documents import check_document
@@ -67,14 +68,14 @@ def confirm_columns(*, upload: Upload, mappings: Sequence[Mapping], replace: boo
 
 @transaction.atomic
 def confirm_words(
-    *, upload: Upload, words: Words, criteria: Sequence[dict], actor: User, slug: str = "", expertise: str = ""
+    *, upload: Upload, words: Words, criteria: Sequence[dict], actor: User, name: str = "", expertise: str = ""
 ) -> None:
     """Add these criteria to the rubric or, with no project yet, make one of them. Then import."""
     details = Details.of(upload)
     details.words = words
     if upload.project is None:
-        rubric = check_document({"criteria": criteria}, Rubric)
-        upload.project = create_project(slug=slug, rubric=rubric, expertise=expertise, actor=actor)
+        rubric = check_document({"title": name, "criteria": criteria}, Rubric)
+        upload.project = create_project(slug=slugify(name) or name, rubric=rubric, expertise=expertise, actor=actor)
     elif criteria:
         document = rubric_at(upload.project).as_document()
         rubric = check_document(document | {"criteria": [*document["criteria"], *criteria]}, Rubric)

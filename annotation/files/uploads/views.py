@@ -133,7 +133,7 @@ def _words(request: SignedIn, upload: Upload, details: Details) -> HttpResponse:
     elif form.is_valid():
         with refusals_on(form):
             (words, criteria), name = form.read(), form.cleaned_data.get("name", "")
-            new = {"slug": slugify(name) or name, "expertise": form.cleaned_data.get("expertise", "")}
+            new = {"name": name, "expertise": form.cleaned_data.get("expertise", "")}
             actions.confirm_words(upload=upload, words=words, criteria=criteria, actor=request.user, **new)
             return redirect(_url(upload))
     return _show(request, "words", project, upload=upload, form=form, survey=details.survey)
