@@ -85,6 +85,7 @@ def _work(name: str) -> None:
     exit_with_parent()
     if hasattr(os, "setpgrp"):
         os.setpgrp()  # Ctrl-C is for the parent, which passes on a single, orderly stop.
+        os.nice(5)  # Where cores are short, pages come first.
     setup_django()
     from anchorline.worker import run_worker
 

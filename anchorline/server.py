@@ -1,6 +1,7 @@
 """The processes behind `anchorline serve`: granian for the pages and, with no Redis, a worker beside it."""
 
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -11,6 +12,8 @@ from annotation.errors import Refusal
 
 WEB_THREADS = 8
 GRACE_SECONDS = 20  # for requests and model calls that are under way when the server is told to stop
+# After each of its 20 queries, an answer waits this long for a thread that is working out a report. Python's own is 5 ms.
+SWITCH_SECONDS = 0.0003
 EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
@@ -65,6 +68,7 @@ def _when_listening(host: str, port: int, then: Callable[[], None]) -> None:
 
 def _load_application() -> Any:
     exit_with_parent()
+    sys.setswitchinterval(SWITCH_SECONDS)
     from anchorline.wsgi import application
 
     return application

@@ -1,55 +1,93 @@
-"""The annotator's loop, on a small and a large project in turn: `uv run python -m benchmarks.labelling`.
+"""An annotator beside a judge run and a report on 1.5 million labels: `uv run python -m benchmarks.labelling`.
 
-Sign-in, CSRF and durable commits are on. ANCHORLINE_TEST_DATABASE=postgresql measures that database instead.
+ANCHORLINE_TEST_DATABASE=postgresql measures that database instead.
 """
 
-import re
+import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import contextmanager
+from multiprocessing import get_context
 from statistics import median, quantiles
 
-from benchmarks.common import PASSWORD, duration, new_project
-from tests.support.installation import Visitor
-from tests.support.samples import answer_form
+from benchmarks.common import PASSWORD, duration
+from benchmarks.report import Lead, seconds
+from benchmarks.shapes import LARGE, Shape, items_of, labelled_project
+from tests.support.installation import Visitor, eventually
+from tests.support.model_server import ModelServer, score
+from tests.support.samples import answer_form, json_lines
+from tests.support.workload import query
 
-SIZES = (1000, 100_000)
-ALONE, CROWD, EACH = 400, 20, 40
+ANSWERS, PAUSE = 300, 0.05
+LATENCY, CONCURRENCY = 0.2, 16
 
 
-class Annotator:
-    def __init__(self, url, link, name):
-        self.visitor = Visitor(url)
-        self.page = self.visitor.send_form(link, {"username": name, "password": PASSWORD}).text
+def serve_a_model(addresses):
+    """In a process of its own, so that it cannot hold up the annotator's stopwatch."""
+    model = ModelServer()
+    model.answer = lambda request: time.sleep(LATENCY) or score("1")
+    addresses.put(model.url)
+    threading.Event().wait()
 
+
+class Annotator(Visitor):
     def answer(self):
-        form, started = answer_form(self.page, 0, 1, 2), time.perf_counter()
-        self.page = self.visitor.send_form("/p/p/label/", form, headers={"HX-Request": "true"}).raise_for_status().text
-        return time.perf_counter() - started
+        form = answer_form(self.page, 0, 1, 2)
+        self.page = self.send_form("/p/p/label/", form, headers={"HX-Request": "true"}).raise_for_status().text
+
+    def work(self):
+        self.page = self.get("/p/p/label/").text
+        return [time.sleep(PAUSE) or seconds(self.answer) for _ in range(ANSWERS)]
 
 
-def team(installation, size):
-    installation.run("user", "add", "lead", "--project", "p", "--role", "lead", "--password-stdin", stdin=PASSWORD)
-    installation.run("round", "open", "p", "Gold", "--items", size, "--overlap", 3)
-    url = installation.serve().url
-    invited = Visitor(url).sign_in("lead", PASSWORD).send_form("/p/p/team/", {"role": "annotator", "count": CROWD})
-    return [Annotator(url, link, f"a{n}") for n, link in enumerate(re.findall(r'value="(http[^"]+)"', invited.text))]
+@contextmanager
+def reports_going(lead):
+    """One after another. Each answer outdates the last, so each is worked out anew."""
+    times, stopped = [], threading.Event()
+
+    def load():
+        while not stopped.is_set():
+            times.append(seconds(lead.load, "/p/p/report/"))
+
+    (thread := threading.Thread(target=load)).start()
+    yield times
+    stopped.set()
+    thread.join()
 
 
-def together(annotators):
-    started = time.perf_counter()
-    with ThreadPoolExecutor(CROWD) as pool:
-        times = [x for own in pool.map(lambda person: [person.answer() for _ in range(EACH)], annotators) for x in own]
-    return len(times) / (time.perf_counter() - started), quantiles(times, n=20)[-1]
+def calls(installation):
+    return query(installation, "SELECT count(*) FROM judges_call")[0][0]
+
+
+def measure(made, model_url):
+    judge = made.write("k.yaml", f"{{name: k, connection: slow, model: k, concurrency: {CONCURRENCY}}}")
+    more = ({"id": f"more-{x['id']}", "answer": x["answer"]} for x in items_of(Shape(1000)))
+    made.run_all(
+        ["import", "p", "--items", made.write("more.jsonl", json_lines(more))],
+        ["user", "add", "annotator", "--project", "p", "--role", "annotator", "--password-stdin"],
+        ["round", "open", "p", "More", "--items", 1000, "--overlap", 1],
+        ["connection", "add", "slow", "--provider", "openai", "--base-url", model_url],
+        ["judge", "add", "p", judge],
+        stdin=PASSWORD,
+    )
+    lead = Lead(made)
+    lead.load("/p/p/report/")
+    eventually(lambda: time.sleep(1) or not query(made, "SELECT id FROM annotation_job"), 300)
+    annotator = Annotator(lead.base_url).sign_in("annotator", PASSWORD)
+    idle = annotator.work()
+    lead.send_form("/p/p/judges/2/run/").raise_for_status()
+    before, started = eventually(lambda: time.sleep(1) or calls(made)), time.perf_counter()
+    with reports_going(lead) as reports:
+        busy = annotator.work()
+    rate = (calls(made) - before) / (time.perf_counter() - started)
+    print(f"Meanwhile: {rate:.0f} calls a second, and {len(reports)} reports of {duration(median(reports))} each.\n")
+    print("| An answer | Idle | Beside both | Ratio |\n|---|---|---|---|")
+    for name, at in {"Median": 9, "95th percentile": 18}.items():
+        quiet, loaded = (quantiles(times, n=20)[at] for times in (idle, busy))
+        print(f"| {name} | {duration(quiet)} | {duration(loaded)} | {loaded / quiet:.1f}× |")
 
 
 if __name__ == "__main__":
-    with ExitStack() as stack:
-        teams = [team(stack.enter_context(new_project(size)), size) for size in SIZES]
-        turns = [[annotators[0].answer() for annotators in teams] for _ in range(ALONE)]
-        small, large = map(median, zip(*turns, strict=True))
-        (small_rate, small_tail), (large_rate, large_tail) = map(together, teams)
-    print(f"| Work | {SIZES[0]:,} items | {SIZES[1]:,} items | Ratio |\n|---|---|---|---|")
-    print(f"| One annotator, median | {duration(small)} | {duration(large)} | {large / small:.2f}× |")
-    print(f"| {CROWD} annotators, answers a second | {small_rate:.0f} | {large_rate:.0f} | |")
-    print(f"| {CROWD} annotators, 95th percentile | {duration(small_tail)} | {duration(large_tail)} | |")
+    addresses = (context := get_context("spawn")).Queue()
+    context.Process(target=serve_a_model, args=[addresses], daemon=True).start()
+    with labelled_project(LARGE) as installation:
+        measure(installation, addresses.get())
