@@ -12,7 +12,7 @@ from annotation.errors import Refusal
 
 WEB_THREADS = 8
 GRACE_SECONDS = 20  # for requests and model calls that are under way when the server is told to stop
-# After each of its 20 queries, an answer waits this long for a thread that is working out a report. Python's own is 5 ms.
+# After each of its 20 queries, an answer can wait this long for a thread that is on a report. Python's own is 5 ms.
 SWITCH_SECONDS = 0.0003
 EVERY_INTERFACE = ("0.0.0.0", "::")
 

@@ -143,4 +143,4 @@ def exporting(tool):
     took = seconds(download)
     with next(iter(files.values())).open(encoding="utf-8-sig", newline="") as file:
         assert len({row["id"] for row in csv.DictReader(file)}) == len(tool.rows)
-    return {"export": took}
+    return {"export": took, "used": tool.megabytes()}

@@ -18,13 +18,14 @@ ROWS = [
     ("Export of everything as CSV", "export", SMALL, 30, None),
     ("First start, to the first page", "start", SMALL, 10, None),
     ("Idle memory, all processes", "idle", SMALL, 1 / 0.6, None),
+    ("Memory after the lists and the export", "used", SMALL, None, None),
 ]
 
 
 def written(figure, value):
     if figure == "crowd":
         return f"{value:.{int(value < 100)}f}"
-    if figure in ("bytes", "import memory", "idle"):
+    if figure in ("bytes", "import memory", "idle", "used"):
         return f"{value:,.{int(value < 10)}f} MB" if value >= 1 else f"{1000 * value:.0f} KB"
     return f"{value:.1f} s" if value >= 1 else f"{1000 * value:.{int(value < 0.1)}f} ms"
 
@@ -41,7 +42,7 @@ def table(results):
             cells.append(" / ".join(written(figure, value) for value in found[name]))
             if name != "Anchorline":
                 ratios = [ours / value if figure == "crowd" else value / ours for value in found[name]]
-                aim = f" ({goal:.2g}×{', missed' * (min(ratios) < goal)})" if goal else ""
+                aim = f" ({round(goal, 1):g}×{', missed' * (min(ratios) < goal)})" if goal and ratios else ""
                 cells.append(f"{min(ratios):.{int(min(ratios) < 100)}f}×{aim}" if ratios else "")
         lines.append(f"| {work} | {' | '.join(cells)} |")
     failed = [f"{name} {x['failures']}" + " on PostgreSQL" * pg for (name, _, pg), x in results.items() if "crowd" in x]
