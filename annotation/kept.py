@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar
 
-from annotation.labels.stamps import items_stamp_of, stamp_of
+from annotation.labels.stamps import stamp_of
 
 T = TypeVar("T")
 MOST_BYTES = 256_000_000  # A million labels and their figures take about 40 MB.
@@ -42,12 +42,12 @@ class Shelf:
     @classmethod
     def of_labels(cls, project: int) -> Self:
         """For what depends on the project's labels and items."""
-        return cls((project, "labels"), (stamp_of(project), items_stamp_of(project)))
+        return cls((project, "labels"), (stamp_of(project, "labels"),))
 
     @classmethod
     def of_items(cls, project: int) -> Self:
         """For what depends on its items alone, and so outlasts a label."""
-        return cls((project, "items"), (items_stamp_of(project),))
+        return cls((project, "items"), (stamp_of(project, "items"),))
 
     def within(self, name: Hashable, *, as_of: Hashable = ()) -> Self:
         """A part of this shelf, for values that also depend on `name` and on `as_of`, of which only the last counts."""

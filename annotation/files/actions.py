@@ -68,7 +68,7 @@ def run_import(
             notes += dict.fromkeys(notice for source, _ in plan.files for notice in source.notices)
             log(project, actor, "import", " ".join(notes))
             with_it(notes)
-            restamp(project.pk)
+            restamp(project.pk, items=True)
             transaction.set_rollback(dry_run)
     return ["This was a dry run, and nothing was stored. It would have gone like this:"] * dry_run + notes
 

@@ -7,6 +7,7 @@ from annotation.bulk import chunks
 from annotation.errors import Refusal, quoted
 from annotation.items.queries import shown_fields
 from annotation.items.word_index import update_index
+from annotation.labels.stamps import restamp
 from annotation.models import Project, User
 from annotation.projects.writing import lock, log
 from annotation.rubrics.queries import current_criteria
@@ -31,6 +32,7 @@ def choose_shown_fields(
             raise Refusal(f"To name the system behind {quoted(system_of)}, {name} must be hidden and that field shown.")
         project.fields.filter(name=name).update(shown=name in kept, system_of=system_of)
     after_choosing_fields(project)
+    restamp(project.pk, items=True)
     log(project, actor, "fields", f"Chose the fields that raters see: {', '.join(kept)}.")
 
 

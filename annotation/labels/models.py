@@ -110,4 +110,5 @@ class Stamp(models.Model):
     """See `stamps.py`. It is apart from the project's row, which an import locks for long."""
 
     project = models.OneToOneField("annotation.Project", models.CASCADE, related_name="+")
-    value = models.BigIntegerField()
+    labels = models.BigIntegerField()
+    items = models.BigIntegerField()
