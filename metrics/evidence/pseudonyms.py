@@ -52,8 +52,11 @@ class Pseudonyms(Names):
         numbered = (f"Person {n:0{len(str(len(people)))}}" for n in range(1, len(people) + len(judges) + 1))
         self.people = dict(zip((x.name for x in people), (x for x in numbered if x not in judges), strict=False))
         self.accounts = {x.user.username: self.people[x.name] for x in people if x.user}
-        self.batches = {x: f"{x.kind} {n}" for n, x in enumerate(project.batches.order_by("pk"), 1)}
-        self.sources = {f"{batch.kind}: {batch.name}": name for batch, name in self.batches.items()}
+        self.sources: dict[str, str] = {}  # A table tells two files of one name no more apart than this does.
+        self.batches = {
+            x: self.sources.setdefault(f"{x.kind}: {x.name}", f"{x.kind} {len(self.sources) + 1}")
+            for x in project.batches.order_by("pk")
+        }
 
     def person(self, name: str) -> str:
         return self.people[name]

@@ -105,9 +105,14 @@ def _in_names(new: Renumber) -> Callable[[dict[str, Any]], dict[str, Any]]:
     return lambda form: {renamed(name): value for name, value in form.items()}
 
 
+def _in_draw(new: Renumber) -> Callable[[dict[str, Any]], dict[str, Any]]:
+    return lambda draw: draw | {"pools": _in_list(new)(draw["pools"])} if "pools" in draw else draw
+
+
 OTHER_IDS: dict[tuple[type[Model], str], tuple[type[Model], Callable[[Renumber], Callable[[Any], Any]]]] = {
     (CriterionVersion, "pool"): (CriterionVersion, _alone),
     (Round, "criteria"): (Criterion, _in_list),
+    (Round, "draw"): (CriterionVersion, _in_draw),
     (Seat, "reached"): (RoundItem, _alone),
     (Assignment, "draft"): (CriterionVersion, _in_names),
     (Run, "last_item"): (Item, _alone),

@@ -158,6 +158,8 @@ def test_pseudonyms_leave_no_name_and_change_no_figure(project, member):
     assert "Verified" in verify(packs[0])
     before, after = (json.loads(x["report.json"])["criteria"]["accuracy"] for x in (plain, packs[0]))
     assert after["humans"]["alpha"] == pytest.approx(before["humans"]["alpha"])
+    assert [x["name"] for x in json.loads(packs[0]["method.json"])["samples"]] == ["import 1"] * 2
+    assert set(re.findall(rb"import \d", packs[0]["labels.csv"])) == {b"import 1"}
     assert list(after["judges"]["judge"]["alt_test"]["annotators"]) == ["Person 1", "Person 2", "Person 3"]
 
 

@@ -8,6 +8,7 @@ from django.apps import apps
 
 from annotation.errors import Refusal
 from annotation.models import Project, User
+from annotation.rounds.relabelling import open_relabelling, outdated_criteria
 from judges.runs.actions import start_run
 from metrics.transfer.layout import STAY_BEHIND, paths_to_project
 from metrics.transfer.packing import pack_project
@@ -88,6 +89,15 @@ def test_a_moved_project_has_the_same_report_and_its_work_goes_on(busy):
     annotator.post("/p/moved/label/", answer_form(page, 2))
     assert (moved.rounds.get().done, project.rounds.get().done) == (2, 1)
     load(moved, items='{"id": "new", "answer": "x"}')
+
+
+def test_a_relabelling_under_way_is_not_asked_for_again_after_a_move(busy):
+    project, _ = busy
+    edit_rubric(project, RUBRIC.replace("misleading", "harmful"), accuracy=False)
+    assert outdated_criteria(project)
+    open_relabelling(project=project, actor=None)
+    unpacked(packed(project))
+    assert outdated_criteria(Project.objects.get(slug="moved")) == outdated_criteria(project) == {}
 
 
 def test_a_namesake_is_not_let_in_unasked(busy):
