@@ -48,6 +48,7 @@ class Said:
     judges: dict[str, "array[int]"] = field(default_factory=lambda: defaultdict(_ints))  # item, replicate, label, …
     measured: dict[str, "array[int]"] = field(default_factory=lambda: defaultdict(_ints))
     abstained: "array[int]" = field(default_factory=_ints)
+    examples: "array[int]" = field(default_factory=_ints)  # the items that the rubric gives away
     ruled: dict[int, str] = field(default_factory=dict)
     words: dict[str, int] = field(default_factory=dict)
 
@@ -80,15 +81,20 @@ def checks(said: Said, criterion: Json, reported: Json, groups: Ints, in_test: I
     voters = counts.sum(axis=1) + np.bincount(np.asarray(said.abstained), minlength=len(groups))
     reference = np.where(2 * counts.max(axis=1) > voters, counts.argmax(axis=1), ABSENT)
     reference[list(said.ruled)] = [level.get(label, ABSENT) for label in said.ruled.values()]
+    # The report leaves out a judge's labels on the groups of the rubric's examples, if its prompt held them.
+    fair = ~np.isin(groups, groups[np.asarray(said.examples)])
     for name, figures in reported["judges"].items():
         own, measured = _judges_labels(said.judges[name], levels, ratings), np.asarray(said.measured[name])
         labels = np.full(len(groups), ABSENT)
         labels[measured] = own[measured]
         counted = figures["scored"] + figures["failed"] + figures["not_applicable"]
-        yield Check(f"items that {name} labelled", counted, int((own != ABSENT).sum()))
+        least, most = int((own[fair] != ABSENT).sum()), int((own != ABSENT).sum())
+        yield Check(f"items that {name} labelled", counted, min(max(counted, least), most))
         yield Check(f"of those, {name} is measured on", len(measured), int((labels != ABSENT).sum()))
         if figures["tuning"] == "tuned":
-            on_test = np.array_equal(labels, np.where(in_test, own, ABSENT))
+            on_test = bool(in_test[measured].all()) and np.array_equal(
+                labels[fair], np.where(in_test, own, ABSENT)[fair]
+            )
             yield Check(f"{name} is tuned, and measured on all its test items and no others:", True, on_test)
         yield from _judge(name, figures, ratings, reference, labels, epsilon)
 

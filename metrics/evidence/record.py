@@ -12,7 +12,7 @@ from annotation.items.grouping import SPLIT_SEED
 from annotation.labels.exported import LABELS, RULINGS
 from annotation.models import Annotation, Batch, Project, Rater
 from annotation.rounds.drawing import describe
-from annotation.rubrics.queries import scored_criteria
+from annotation.rubrics.queries import pooled, scored_criteria
 from annotation.text import hashed
 from judges.models import Call, JudgeVersion, Run
 from judges.runs.readings import criterion_read
@@ -40,6 +40,7 @@ def record_of(project: Project, names: Names) -> Json:
                 "scale": x.scale,
                 "levels": [level.label for level in x.levels],
                 "values": x.values,
+                "example_items": sorted({key for wording in pooled([x]) for key in wording.example_items}),
                 "rubric_versions": list(
                     x.criterion.versions.filter(pool=x.pool).order_by("pk").values_list("since", flat=True)
                 ),

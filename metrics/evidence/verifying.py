@@ -67,13 +67,13 @@ def _check_hashes(name: str, archive: ZipFile) -> int:
 def _figures(archive: ZipFile) -> Iterator[tuple[str, Check]]:
     report, method = (json.loads(archive.read(name)) for name in ("report.json", "method.json"))
     about = ((int(group) - 1, split == "test") for group, split in _rows(archive, "items.csv", "group", "split"))
-    (groups, in_test), said = np.fromiter(about, np.dtype((np.int64, 2))).T, _said(archive)
+    (groups, in_test), said = np.fromiter(about, np.dtype((np.int64, 2))).T, _said(archive, method)
     for key in dict.fromkeys([*report["criteria"], *said]):
         found = checks(said[key], method["criteria"][key], report["criteria"][key], groups, in_test, report["epsilon"])
         yield from ((key, check) for check in found)
 
 
-def _said(archive: ZipFile) -> dict[str, Said]:
+def _said(archive: ZipFile, method: dict[str, Any]) -> dict[str, Said]:
     """By criterion."""
     items = {key: place for place, [key] in enumerate(_rows(archive, "items.csv", "id"))}
     said: dict[str, Said] = defaultdict(Said)
@@ -85,6 +85,8 @@ def _said(archive: ZipFile) -> dict[str, Said]:
         said[criterion].ruled[items[item]] = label
     for criterion, judge, item in _rows(archive, "measured.csv", "criterion", "judge", "item"):
         said[criterion].measured[judge].append(items[item])
+    for criterion, about in method["criteria"].items():
+        said[criterion].examples.extend(items[key] for key in about["example_items"] if key in items)
     return said
 
 

@@ -188,7 +188,9 @@ def test_a_judge_is_run_and_a_tuned_one_waits_for_a_look(project, api, model):
     assert project.events.filter(kind="look", actor=api.user).count() == 2
     assert [x["rater"] for x in api.all("judges/?name=careful")] == ["careful@1", "careful@2", "careful"]
     pack = io.BytesIO(b"".join(api.send("GET", "exports/evidence.zip?pseudonyms=true").streaming_content))
-    assert "accuracy: careful is tuned, and measured on test items alone: true" in verify_pack("pack", pack)
+    assert "accuracy: careful is tuned, and measured on all its test items and no others: true" in verify_pack(
+        "pack", pack
+    )
     files = {name: ZipFile(pack).read(name).decode("utf-8-sig") for name in ZipFile(pack).namelist()}
     last = list(csv.DictReader(io.StringIO(files["calls.csv"])))[-1]
     assert files[f"prompts/{last['prompt']}.txt"] == model.requests[-1].system

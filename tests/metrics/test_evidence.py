@@ -9,11 +9,13 @@ import tracemalloc
 from zipfile import ZipFile
 
 import pytest
+from django.utils import timezone
 
 from annotation.errors import Refusal
 from annotation.items.search import ItemFilter
 from annotation.rounds.drawing import by_field, draw_at_random
 from annotation.rounds.opening import Terms, open_round
+from annotation.rubrics.actions import add_example
 from metrics.evidence import recomputing
 from metrics.evidence.pack import write_evidence
 from metrics.evidence.verifying import verify_pack
@@ -80,6 +82,18 @@ def test_a_change_fails_by_its_hash_by_its_figures_and_by_the_fingerprint(pack, 
         verify(altered, rehash=True)
     with pytest.raises(Refusal, match="not the pack that has that fingerprint"):
         verify(altered, rehash=True, fingerprint=hashlib.sha256(pack["SHA256SUMS"]).hexdigest())
+
+
+@pytest.mark.parametrize("split", ["train", "test"])
+@pytest.mark.parametrize("tuned", [False, True])
+def test_a_judge_that_ran_with_a_ruled_item_as_an_example_verifies(project, lead, add_judge, run, split, tuned):
+    items = [{"id": f"q{n}", "answer": f"Answer {n}.", "split": "test" if n % 2 else "train"} for n in range(12)]
+    load(project, items=json_lines(items), labels=labels_file(a="012" * 4, b="011" * 4))
+    project.criteria.update(first_compared_at=timezone.now() if tuned else None)
+    add_example(ruling=rule(project, lead, "q1" if split == "test" else "q2", 1), actor=lead.user)
+    project.refresh_from_db()
+    run(add_judge(project))
+    assert ("is tuned" in verify(evidence(project))) == tuned
 
 
 def test_a_missing_an_added_or_a_garbled_file_fails(pack):
