@@ -5,7 +5,7 @@ import click
 from anchorline.cli import (
     backups,
     connections,
-    files,
+    exporting,
     importing,
     judges,
     panels,
@@ -15,6 +15,7 @@ from anchorline.cli import (
     rubrics,
     running,
     tokens,
+    users,
 )
 from anchorline.cli.common import Commands
 
@@ -34,13 +35,13 @@ for command in (
     backups.backup,
     backups.restore,
     projects.project,
-    projects.user,
+    users.user,
     tokens.token,
     rubrics.rubric,
     rounds.rounds,
     importing.import_files,
-    files.export,
-    files.verify,
+    exporting.export,
+    exporting.verify,
     connections.connection,
     judges.judge,
     panels.panel,

@@ -1,7 +1,7 @@
 """What every endpoint shares: the token, the roles, the body, the errors, and how it is described."""
 
 import io
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from functools import wraps
 from typing import IO, Any
 
@@ -9,7 +9,7 @@ from django.core.exceptions import SuspiciousOperation
 from django.http import Http404
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import extend_schema
-from rest_framework import exceptions, serializers
+from rest_framework import exceptions
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import BaseParser
@@ -25,9 +25,9 @@ from annotation.files.source import MEGABYTE, Source
 from annotation.models import Project, Role, User
 from annotation.projects.access import projects_of, require
 from annotation.tokens.actions import owner_of
+from metrics.api.shapes import Problem, Shape
 
 BODY_LIMIT_MB = 20
-LARGEST = 2**31 - 1
 
 
 class Bearer(TokenAuthentication):
@@ -67,25 +67,6 @@ class Json(BaseParser):
 class _WhateverIsAccepted(DefaultContentNegotiation):
     def select_renderer(self, request: Any, renderers: Any, format_suffix: str | None = None) -> Any:
         return renderers[0], renderers[0].media_type
-
-
-class Shape(serializers.Serializer):
-    """A misspelt key is refused. If it were passed over, a filter would not filter, and metadata would be shown."""
-
-    def to_internal_value(self, data: Any) -> Any:
-        if isinstance(data, Mapping) and (unknown := [name for name in data if name not in self.fields]):
-            raise serializers.ValidationError(
-                {unknown[0]: [f"This is not one of: {', '.join(self.fields) or 'none'}."]}
-            )
-        return super().to_internal_value(data)
-
-
-class Problem(Shape):
-    detail = serializers.CharField(help_text="The cause, in words.")
-
-
-class Notes(Shape):
-    notes = serializers.ListField(child=serializers.CharField(), help_text="What happened, in sentences.")
 
 
 class Endpoint(APIView):
@@ -178,23 +159,3 @@ def operation(
 def _valid(shape: Any) -> Any:
     shape.is_valid(raise_exception=True)
     return shape.validated_data
-
-
-def text(about: str = "", **options: Any) -> serializers.CharField:
-    return serializers.CharField(help_text=about or None, **options)
-
-
-def optional(about: str = "", **options: Any) -> serializers.CharField:
-    return text(about, required=False, allow_blank=True, **options)
-
-
-def whole(about: str = "", *, least: int = 0, most: int = LARGEST, **options: Any) -> serializers.IntegerField:
-    return serializers.IntegerField(help_text=about or None, min_value=least, max_value=most, **options)
-
-
-def flag(about: str = "") -> serializers.BooleanField:
-    return serializers.BooleanField(help_text=about or None, default=False)
-
-
-def names(about: str = "") -> serializers.ListField:
-    return serializers.ListField(child=text(), help_text=about or None, required=False, max_length=500)

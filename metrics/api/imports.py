@@ -13,8 +13,9 @@ from annotation.files.uploads.actions import discard, start_import
 from annotation.models import Upload
 from annotation.projects.access import LEADS
 from annotation.text import storable
-from metrics.api.base import Endpoint, Shape, flag, names, operation, optional, text, whole
+from metrics.api.base import Endpoint, operation
 from metrics.api.paging import Paged, page, page_of
+from metrics.api.shapes import Shape, flag, names, optional, text, whole
 
 
 class Storing(Shape):

@@ -5,9 +5,10 @@ from rest_framework import serializers
 from annotation import models
 from annotation.items.search import STATUSES, ItemFilter, find_items
 from annotation.projects.access import LEADS, READERS
-from metrics.api.base import Endpoint, Notes, Shape, operation, text, whole
+from metrics.api.base import Endpoint, operation
 from metrics.api.imports import ItemMapping, import_rows, rows_field
 from metrics.api.paging import Paged, page, page_of
+from metrics.api.shapes import Notes, Shape, text, whole
 
 SPLITS = models.Item.Split.values
 

@@ -10,9 +10,10 @@ from judges.runs.actions import Limits, end_run, resume_run, start_run
 from judges.versions.actions import allow_look, save_judge
 from judges.versions.queries import judge_named
 from judges.versions.schema import KINDS, check_judge, read_judge
-from metrics.api.base import Endpoint, Shape, flag, operation, text, whole
+from metrics.api.base import Endpoint, operation
 from metrics.api.documents import Document
 from metrics.api.paging import Paged, page, page_of
+from metrics.api.shapes import Shape, flag, text, whole
 
 STATES, SCOPES = models.Run.State.values, models.Run.Scope.values
 

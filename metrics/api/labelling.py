@@ -16,7 +16,8 @@ from annotation.models import Assignment, CriterionVersion
 from annotation.projects.access import LABELLERS
 from annotation.projects.writing import lock
 from annotation.rounds.reserving import at_daily_cap
-from metrics.api.base import Endpoint, Shape, flag, operation, optional, text, whole
+from metrics.api.base import Endpoint, operation
+from metrics.api.shapes import Shape, flag, optional, text, whole
 
 
 class Option(Shape):

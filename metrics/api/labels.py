@@ -7,9 +7,10 @@ from annotation.labels.viewing import note_comparison, sealed, unseal, view_labe
 from annotation.models import Annotation, Rater, Standing
 from annotation.projects.access import LEADS, READERS
 from annotation.rubrics.queries import current_criteria, pooled
-from metrics.api.base import Endpoint, Notes, Shape, flag, operation, text, whole
+from metrics.api.base import Endpoint, operation
 from metrics.api.imports import LabelMapping, import_rows, rows_field
 from metrics.api.paging import Paged, page, page_of
+from metrics.api.shapes import Notes, Shape, flag, text, whole
 
 OF_JUDGES = Q(rater__kind=Rater.Kind.JUDGE)
 FILTERS = {"criterion": "version__criterion__key", "rater": "rater__name", "kind": "rater__kind"}

@@ -6,7 +6,8 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.utils.urls import replace_query_param
 
-from metrics.api.base import Endpoint, Shape, text, whole
+from metrics.api.base import Endpoint
+from metrics.api.shapes import Shape, text, whole
 
 
 class Paged(Shape):

@@ -7,9 +7,10 @@ from annotation import models
 from annotation.projects.access import LEADS, MEMBERS, may_create_projects, projects_of
 from annotation.projects.actions import create_project, set_expertise
 from annotation.projects.deleting import delete_project
-from metrics.api.base import Endpoint, Shape, operation, text, whole
+from metrics.api.base import Endpoint, operation
 from metrics.api.paging import Paged, page, page_of
 from metrics.api.rubrics import rubric_field
+from metrics.api.shapes import Shape, text, whole
 
 EXPERTISE: dict[str, Any] = {
     "choices": models.Project.Expertise.values,

@@ -6,7 +6,8 @@ from rest_framework.response import Response
 
 from annotation.files.writing import FORMATS
 from annotation.projects.access import LEADS, READERS
-from metrics.api.base import Endpoint, Shape, flag, operation, text, whole
+from metrics.api.base import Endpoint, operation
+from metrics.api.shapes import Shape, flag, text, whole
 from metrics.reports.as_json import report_as_json
 from metrics.reports.build import build_report
 from metrics.stats.verdict import Conclusion

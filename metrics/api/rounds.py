@@ -11,8 +11,9 @@ from annotation.projects.access import LEADS, READERS, labellers_named
 from annotation.rounds.actions import raise_overlap, set_state
 from annotation.rounds.drawing import by_field, describe, draw_at_random, draw_by_hand
 from annotation.rounds.opening import DEFAULT_OVERLAP, MAX_OVERLAP, Terms, open_round
-from metrics.api.base import Endpoint, Shape, flag, names, operation, optional, text, whole
+from metrics.api.base import Endpoint, operation
 from metrics.api.paging import Paged, page, page_of
+from metrics.api.shapes import Shape, flag, names, optional, text, whole
 
 PURPOSES, STATES, POLICIES = models.Round.Purpose, models.Round.State.values, models.Round.Policy.values
 

@@ -6,9 +6,10 @@ from annotation.files.documents import check_document, read_document
 from annotation.projects.access import LEADS, MEMBERS, READERS
 from annotation.rubrics.actions import set_rubric
 from annotation.rubrics.schema import Rubric
-from metrics.api.base import Endpoint, Shape, operation, optional, text, whole
+from metrics.api.base import Endpoint, operation
 from metrics.api.documents import Document
 from metrics.api.paging import Paged, page, page_of
+from metrics.api.shapes import Shape, optional, text, whole
 
 
 def rubric_field() -> Document:

@@ -12,8 +12,9 @@ from annotation.projects.access import LEADS, READERS
 from annotation.projects.writing import lock
 from annotation.rubrics.queries import scored_criteria
 from annotation.rulings.actions import Overtaken, last_ruling, record_ruling, reopen_ruling
-from metrics.api.base import Endpoint, Shape, flag, operation, optional, text, whole
+from metrics.api.base import Endpoint, operation
 from metrics.api.paging import Paged, page, page_of
+from metrics.api.shapes import Shape, flag, optional, text, whole
 
 CAUSES = models.Ruling.Cause.values
 

@@ -74,7 +74,7 @@ def test_an_export_that_breaks_off_leaves_the_earlier_file(project, tmp_path, mo
         yield b"item,criterion"
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("anchorline.cli.files.open_project", lambda slug: project)
+    monkeypatch.setattr("anchorline.cli.exporting.open_project", lambda slug: project)
     monkeypatch.setattr("metrics.transfer.actions.export", breaks_off)
     (earlier := tmp_path / "labels.csv").write_text("the earlier export")
     result = CliRunner().invoke(main, ["export", "desk", "--labels", str(earlier)])
