@@ -198,6 +198,7 @@ def test_one_split_stands_for_all_items_only_if_chance_made_the_splits(judged, l
     label(judged, draw_at_random(judged, 60, where=on_test, seed=1))
     assert rates(text(lead, "scores"))[1] == round(100 * passed("Gold"))
     judged.items.filter(round_entries=None).update(split="train")
+    restamp(judged.pk, items=True)
     log(judged, None, "import", "As if a file had given these splits.")
     assert rates(text(lead, "scores")) == [None, None, 75]
 
