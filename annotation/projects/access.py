@@ -60,6 +60,11 @@ def may_create_projects(user: User) -> bool:
     return user.is_superuser or user.memberships.filter(role=Role.LEAD).exists()
 
 
+def require_creator(user: User) -> None:
+    if not may_create_projects(user):
+        raise PermissionDenied("Administrators and leads can create projects.")
+
+
 View = Callable[..., HttpResponseBase]
 
 

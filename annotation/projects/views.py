@@ -2,7 +2,6 @@ from zoneinfo import available_timezones
 
 from django import forms
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
@@ -11,7 +10,15 @@ from annotation.files.documents import LIMIT_MB, read_document
 from annotation.files.source import Source
 from annotation.models import Annotation, Project
 from annotation.projects import actions
-from annotation.projects.access import LEADS, ProjectRequest, SignedIn, may_create_projects, project_page, projects_of
+from annotation.projects.access import (
+    LEADS,
+    ProjectRequest,
+    SignedIn,
+    may_create_projects,
+    project_page,
+    projects_of,
+    require_creator,
+)
 from annotation.projects.deleting import delete_project
 from annotation.rubrics.advice import advise, pair_notes
 from annotation.rubrics.schema import Rubric
@@ -77,8 +84,7 @@ def home(request: SignedIn) -> HttpResponse:
 
 
 def create(request: SignedIn) -> HttpResponse:
-    if not may_create_projects(request.user):
-        raise PermissionDenied("Administrators and leads can create projects.")
+    require_creator(request.user)
     form = ProjectForm.of(request)
     if form.is_valid():
         with refusals_on(form):

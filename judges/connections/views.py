@@ -1,10 +1,9 @@
 from django import forms
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation.projects.access import SignedIn, projects_of
+from annotation.projects.access import SignedIn, admin_page, projects_of
 from annotation.text import storable
 from annotation.web import Form, refusals_on
 from judges.connections.actions import save_connection
@@ -38,9 +37,8 @@ class ConnectionForm(Form):
     tokens_per_minute = forms.IntegerField(label="Tokens a minute", required=False, min_value=1, max_value=10**9)
 
 
+@admin_page
 def connections(request: SignedIn, pk: int | None = None) -> HttpResponse:
-    if not request.user.is_superuser:
-        raise PermissionDenied("Connections are managed by a site administrator.")
     existing = None if pk is None else get_object_or_404(Connection, pk=pk)
     form = ConnectionForm.of(
         request, initial=vars(existing) | {"prices": as_lines(existing.prices)} if existing else None

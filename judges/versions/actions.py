@@ -1,14 +1,17 @@
+from collections.abc import Iterable
+
 from django.db import transaction
 from django.utils import timezone
 
 from annotation.errors import Refusal
 from annotation.items.queries import shown_fields
+from annotation.labels.viewing import note_seen
 from annotation.models import Project, Rater, User
 from annotation.projects.writing import lock, log
 from judges.models import JudgeVersion
 from judges.versions.queries import criteria_of, latest_versions
 from judges.versions.resolving import draft
-from judges.versions.schema import JudgeSpec
+from judges.versions.schema import JudgeSpec, LlmSpec
 
 ALTERS_NO_LABEL = ("concurrency", "timeout", "reviewers")
 
@@ -62,6 +65,14 @@ def allow_look(judge: JudgeVersion, actor: User | None) -> None:
             "look",
             f"Measured version {judge.number} of the judge {judge.name} on the test items.",
         )
+
+
+def note_lessons_seen(viewer: User, judges: Iterable[JudgeVersion]) -> None:
+    """A judge's examples hold what people said of those items."""
+    for judge in judges:
+        lessons = judge.spec.lessons if isinstance(judge.spec, LlmSpec) else []
+        if keys := {example.item for lesson in lessons for example in lesson.examples + lesson.memory}:
+            note_seen(viewer, list(judge.project.items.filter(key__in=keys).values_list("pk", flat=True)))
 
 
 def is_outdated(judge: JudgeVersion) -> bool:

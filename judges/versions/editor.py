@@ -16,7 +16,7 @@ from judges.llm.cautions import cautions
 from judges.llm.prompt import Prompter
 from judges.runs.actions import start_trial
 from judges.sealing import taught_items, teachable
-from judges.versions.actions import save_judge
+from judges.versions.actions import note_lessons_seen, save_judge
 from judges.versions.forms import FORMS, JudgeForm
 from judges.versions.models import KIND_NAMES
 from judges.versions.queries import criteria_of, latest_versions
@@ -36,6 +36,7 @@ def edit(request: ProjectRequest, pk: int | None = None) -> HttpResponse:
     """htmx posts the form here at each change, for the pane beside it."""
     project = request.project
     existing = None if pk is None else get_object_or_404(project.judge_versions, pk=pk)
+    note_lessons_seen(request.user, [existing] if existing else [])
     kind = existing.kind if existing else request.GET.get("kind", "")
     form = FORMS.get(kind, FORMS["llm"]).of(request, project=project, existing=existing)
     if "HX-Request" in request.headers:

@@ -19,7 +19,7 @@ from judges.runs.planning import items_in
 from judges.runs.views import LimitsForm
 from judges.sealing import teachable
 from judges.tuning.actions import forget_example, remove_guideline
-from judges.versions.actions import renew
+from judges.versions.actions import note_lessons_seen, renew
 from judges.versions.insides import stage_counts, threshold_chart
 from judges.versions.queries import criteria_of, latest_versions, stages_of
 from judges.versions.schema import LlmSpec
@@ -28,6 +28,7 @@ from judges.versions.schema import LlmSpec
 def judge_page(request: ProjectRequest, pk: int) -> tuple[JudgeVersion, dict[str, Any]]:
     """The version, and what `judges/base.html` needs."""
     judge = get_object_or_404(request.project.judge_versions.select_related("connection"), pk=pk)
+    note_lessons_seen(request.user, [judge])
     return judge, {"judge": judge, "latest": latest_versions(request.project)[judge.name], "section": "judges"}
 
 

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 from annotation.projects.access import LEADS, READERS
 from judges import models
 from judges.runs.actions import Limits, end_run, resume_run, start_run
-from judges.versions.actions import allow_look, save_judge
+from judges.versions.actions import allow_look, note_lessons_seen, save_judge
 from judges.versions.queries import judge_named
 from judges.versions.schema import KINDS, check_judge, read_judge
 from metrics.api.base import Endpoint, operation
@@ -84,7 +84,9 @@ class Judges(Endpoint):
     @operation("list_judges", READERS, query=JudgeQuery, gives=page_of(Judge))
     def get(self) -> Any:
         """List every version of the judges."""
-        return page(self, self.project.judge_versions.select_related("rater", "connection"), name="name")
+        found = page(self, self.project.judge_versions.select_related("rater", "connection"), name="name")
+        note_lessons_seen(self.user, found["results"])
+        return found
 
     @operation("save_judge", LEADS, takes=NewJudge, gives=Judge)
     def post(self, body: dict[str, Any]) -> Any:
@@ -92,7 +94,9 @@ class Judges(Endpoint):
 
         A change that can alter no label makes no version.
         """
-        return save_judge(project=self.project, spec=body["judge"], actor=self.user)
+        saved = save_judge(project=self.project, spec=body["judge"], actor=self.user)
+        note_lessons_seen(self.user, [saved])
+        return saved
 
 
 class Look(Endpoint):

@@ -1,10 +1,9 @@
 from typing import Any
 
-from django.core.exceptions import PermissionDenied
 from rest_framework import serializers
 
 from annotation import models
-from annotation.projects.access import LEADS, MEMBERS, may_create_projects, projects_of
+from annotation.projects.access import LEADS, MEMBERS, projects_of, require_creator
 from annotation.projects.actions import create_project, set_expertise
 from annotation.projects.deleting import delete_project
 from metrics.api.base import Endpoint, operation
@@ -55,8 +54,7 @@ class Projects(Endpoint):
 
         You must be an administrator, or lead another project. You become its lead.
         """
-        if not may_create_projects(self.user):
-            raise PermissionDenied("Administrators and leads can create projects.")
+        require_creator(self.user)
         return projects_of(self.user).get(pk=create_project(**body, actor=self.user).pk)
 
 

@@ -10,13 +10,15 @@ import pytest
 from annotation.errors import Refusal
 from annotation.jobs import queue
 from annotation.models import Item
+from annotation.tokens.actions import create_token
 from judges import extras
 from judges.models import Call, JudgeVersion
 from judges.runs.actions import Limits, end_run, resume_run
 from judges.tuning.actions import score_on_test, start_tuning
 from judges.tuning.needs import METHODS
 from tests.support.judging import finish, labelled_project, number_of, truth
-from tests.support.making import load, report, rule
+from tests.support.labelling import Annotator
+from tests.support.making import load, report, rule, start_round
 from tests.support.model_server import Reply, score
 from tests.support.samples import items_file, labels_file
 from tests.support.statistics import text
@@ -143,6 +145,16 @@ def test_an_optimiser_that_cannot_read_the_model_says_so_and_makes_no_version(mo
     with pytest.raises(Refusal, match="Start a new tuning"):
         resume_run(run=run, limits=Limits(max_calls=1000), actor=None)
     assert start_tuning(judge=run.judge, method=method, actor=None)[0] != run
+
+
+@pytest.mark.parametrize("path", ["/p/desk/judges/{}/", "/p/desk/judges/{}/edit/", "/api/v1/projects/desk/judges/"])
+def test_a_lead_who_has_read_a_judges_examples_cannot_label_them_blind(project, lead, add_judge, path):
+    load(project, items=items_file(3, split="train"), labels=labels_file(a="012"))
+    judge = add_judge(project, lessons=[{"criterion": "accuracy", "examples": ["q0"], "memory": ["q2"]}])
+    token = create_token(user=lead.user, name="notebook", actor=None)
+    assert lead.get(path.format(judge.pk), headers={"Authorization": f"Bearer {token}"}).status_code == 200
+    start_round(project, 3)
+    assert Annotator(lead).finish() == ["q1"]
 
 
 def test_few_shot_covers_the_levels_and_prefers_rulings_with_reasons(project, lead, add_judge):

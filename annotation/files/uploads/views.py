@@ -5,7 +5,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -20,7 +19,7 @@ from annotation.files.uploads.stored import Details
 from annotation.files.uploads.words_form import WordsForm
 from annotation.jobs.queue import is_attended
 from annotation.models import Project, Upload
-from annotation.projects.access import LEADS, ProjectRequest, SignedIn, may_create_projects, project_page
+from annotation.projects.access import LEADS, ProjectRequest, SignedIn, project_page, require_creator
 from annotation.text import storable
 from annotation.web import Form, refusals_on
 
@@ -40,7 +39,7 @@ def import_page(request: ProjectRequest) -> HttpResponse:
 
 
 def project_from_files(request: SignedIn) -> HttpResponse:
-    _require_creator(request)
+    require_creator(request.user)
     return _choose_files(request, None)
 
 
@@ -51,14 +50,9 @@ def upload_page(request: ProjectRequest, pk: int) -> HttpResponse:
 
 def first_upload(request: SignedIn, pk: int) -> HttpResponse:
     """Files that have no project yet are their author's alone."""
-    _require_creator(request)
+    require_creator(request.user)
     upload = get_object_or_404(request.user.uploads, pk=pk)
     return redirect(_url(upload)) if upload.project else _step(request, upload)
-
-
-def _require_creator(request: SignedIn) -> None:
-    if not may_create_projects(request.user):
-        raise PermissionDenied("Administrators and leads can create projects.")
 
 
 def _url(upload: Upload) -> str:
