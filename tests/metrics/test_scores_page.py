@@ -5,7 +5,6 @@ import pytest
 from annotation.items.search import ItemFilter
 from annotation.labels.stamps import restamp
 from annotation.models import Annotation, Round
-from annotation.projects.writing import log
 from annotation.rounds.drawing import Strata, by_field, draw_at_random, draw_by_hand, undrawn_items
 from annotation.rounds.opening import Terms, open_round
 from annotation.rounds.unlabelled import draw_unlabelled
@@ -199,7 +198,6 @@ def test_one_split_stands_for_all_items_only_if_chance_made_the_splits(judged, l
     assert rates(text(lead, "scores"))[1] == round(100 * passed("Gold"))
     judged.items.filter(round_entries=None).update(split="train")
     restamp(judged.pk, items=True)
-    log(judged, None, "import", "As if a file had given these splits.")
     assert rates(text(lead, "scores")) == [None, None, 75]
 
 
