@@ -48,7 +48,8 @@ if os.environ.get("DATABASE_URL"):
     # Each side gives up in seconds, and not in the system's hours, on a host that has vanished without a word.
     # A worker's could otherwise keep its project locked.
     probes = {"keepalives_idle": 10, "keepalives_interval": 3, "keepalives_count": 3}
-    patience = probes | {"connect_timeout": 5, "options": " ".join(f"-c tcp_{x}={probes[x]}" for x in probes)}
+    options = [f"-c tcp_{x}={probes[x]}" for x in probes] + ["-c jit=off"]  # JIT costs more than it saves.
+    patience = probes | {"connect_timeout": 5, "options": " ".join(options)}
     DATABASES["default"]["OPTIONS"] = (
         patience | {"application_name": "anchorline"} | DATABASES["default"].get("OPTIONS", {})
     )

@@ -9,10 +9,11 @@ from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar
 
 from annotation.labels.stamps import stamp_of
+from annotation.models import Ruling
 
 T = TypeVar("T")
 MOST_BYTES = 256_000_000  # A million labels and their figures take about 40 MB.
-WEIGHED = 20  # members of a collection, which speak for the rest
+WEIGHED = 8  # members of a collection, which speak for the rest
 
 Key = tuple[Hashable, ...]
 
@@ -49,6 +50,12 @@ class Shelf:
         """For what depends on its items alone, and so outlasts a label."""
         return cls((project, "items"), (stamp_of(project, "items"),))
 
+    @classmethod
+    def of_rulings(cls, project: int) -> Self:
+        """For what depends on its rulings as well as on its labels. Rulings are only ever added."""
+        rulings = Ruling.objects.filter(version__criterion__project=project)
+        return cls.of_labels(project).within("rulings", as_of=rulings.count())
+
     def within(self, name: Hashable, *, as_of: Hashable = ()) -> Self:
         """A part of this shelf, for values that also depend on `name` and on `as_of`, of which only the last counts."""
         return type(self)((*self.place, name), (*self.as_of, as_of))
@@ -69,7 +76,7 @@ class Shelf:
     def put(self, key: Hashable, value: T) -> T:
         global _bytes
         slot = (*self.place, key)
-        if None not in self.as_of and (size := _weigh((slot, self.as_of, value), set())) <= MOST_BYTES:
+        if None not in self.as_of and (size := _weigh((slot, value), set())) <= MOST_BYTES:
             with _lock:
                 _drop(slot)
                 _entries[slot], _bytes = Entry(self.as_of, value, size), _bytes + size

@@ -16,6 +16,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from annotation.bulk import chunks
 from annotation.errors import Refusal, quoted
 from annotation.items.queries import items_with_text
+from annotation.kept import Shelf
 from annotation.models import Annotation, CriterionVersion, Item, Project, Rater
 from annotation.rubrics.levels import Example, Level
 from annotation.rubrics.queries import pooled
@@ -39,7 +40,12 @@ class Labelled:
 
 
 def teachable(project: Project) -> QuerySet[Item]:
-    return items_with_text(project).exclude(group__in=project.items.filter(split=Item.Split.TEST).values("group"))
+    others = items_with_text(project).exclude(split=Item.Split.TEST)
+    beside_test = others.filter(group__in=project.items.filter(split=Item.Split.TEST).values("group"))
+    # Hardly a project has any, and to look takes a pass over all. With `exists`, PostgreSQL would make one for each.
+    if Shelf.of_items(project.pk).get("beside a test item", beside_test.count):
+        return others.exclude(pk__in=beside_test.values("pk"))
+    return others
 
 
 def taught_items(project: Project, keys: Collection[str]) -> dict[str, Item]:
@@ -60,6 +66,8 @@ def taught_groups(project: Project, keys: Collection[str]) -> QuerySet[Item]:
 def rubric_examples(project: Project, criterion: CriterionVersion) -> list[tuple[Level, Example]]:
     """Those that a judge may see. One that was pasted from a test item names no item, and is found by its text."""
     found = [(level, example) for level in criterion.levels for example in level.examples if not example.people_only]
+    if not found:
+        return []
     held = items_with_text(project).exclude(pk__in=teachable(project).values("pk"))
 
     def is_sealed(example: Example) -> bool:
@@ -86,7 +94,11 @@ def labelled(project: Project, criterion: CriterionVersion, split: str, *, most:
     """In an order that is as good as random, and that stays as more are labelled."""
     keys = project.items.filter(is_labelled(criterion), split=split).values_list("pk", "key")
     chosen, levels = list[int](), dict[int, int]()
-    for some in chunks((pk for _, pk in sorted((hashlib.sha256(key.encode()).digest(), pk) for pk, key in keys)), 900):
+
+    def in_order() -> list[int]:
+        return [pk for _, pk in sorted((hashlib.sha256(key.encode()).digest(), pk) for pk, key in keys)]
+
+    for some in chunks(Shelf.of_rulings(project.pk).get(("labelled", criterion.pk, split), in_order), 900):
         levels |= references(project, criterion, some)
         if len(chosen := (chosen + [pk for pk in some if pk in levels])[:most]) == most:
             break
@@ -113,10 +125,10 @@ def validation_items(project: Project, criterion: CriterionVersion) -> list[Labe
 
 def split_counts(project: Project, criterion: CriterionVersion) -> list[tuple[Any, ...]]:
     """For each split: its name, its groups, its items, and those of them that people have labelled."""
-    counts = Count("group", distinct=True), Count("pk"), Count("pk", filter=is_labelled(criterion))
-    found = {
-        row[0]: row[1:] for row in project.items.values_list("split").annotate(g=counts[0], i=counts[1], n=counts[2])
-    }
+    counts = project.items.values_list("split").annotate(
+        g=Count("group", distinct=True), i=Count("pk"), n=Count("pk", filter=is_labelled(criterion))
+    )
+    found = Shelf.of_rulings(project.pk).get(("splits", criterion.pk), lambda: {row[0]: row[1:] for row in counts})
     return [(split.value, *found.get(split, (0, 0, 0))) for split in Item.Split]
 
 

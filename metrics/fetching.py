@@ -1,19 +1,15 @@
 """Many whole numbers from the database, as arrays."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from django.core.exceptions import EmptyResultSet
 from django.db import connection
-from django.db.models import BigIntegerField, Func, Max, QuerySet
+from django.db.models import BigIntegerField, Func, QuerySet
 
-from annotation.models import Annotation, CriterionVersion
-from annotation.rubrics.queries import pooled
 from metrics.stats.data import Ints
 
 JOINED = {"sqlite": "group_concat({})", "postgresql": "string_agg({}::text, ',')"}
-LOOK_UP = 12  # SQLite reads about this many rows in order, in the time that it takes to find one from an index.
 
 
 class Milliseconds(Func):
@@ -45,14 +41,3 @@ def fetch_ints(rows: QuerySet[Any], *columns: Any) -> Ints:
 
 def fetch_ids(rows: QuerySet[Any], column: str = "pk") -> Ints:
     return fetch_ints(rows, column)[:, 0]
-
-
-def counting_labels(criteria: Iterable[CriterionVersion]) -> QuerySet[Annotation]:
-    """For reading them all. SQLite would use their index even where they are most of the table."""
-    versions = list(pooled(criteria).values_list("pk", flat=True))
-    rows = Annotation.objects.filter(version__in=versions, counts=True)
-    if connection.vendor == "sqlite":
-        many = (Annotation.objects.aggregate(last=Max("pk"))["last"] or 0) // LOOK_UP
-        if rows[many:].exists():
-            return Annotation.objects.filter(version__in=versions, counts__gt=False)
-    return rows

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from django.db.models import Case, Count, Exists, IntegerField, Max, OuterRef, Q, QuerySet, When
+from django.db.models import Case, Count, IntegerField, Max, Q, QuerySet, When
 from django.db.models.functions import Cast, Coalesce
 
 from annotation.bulk import chunks
 from annotation.kept import Shelf
+from annotation.labels.counting import LOOK_UP, counting_labels, has_labels
 from annotation.models import Annotation, CriterionVersion, Project, Rater, Round, Ruling, Standing
 from annotation.rubrics.queries import pooled
 from judges.sealing import taught_groups
-from metrics.fetching import counting_labels, fetch_ids, fetch_ints
+from metrics.fetching import fetch_ids, fetch_ints
 from metrics.items import load_items
 from metrics.labels import NOT_APPLICABLE, Labels, from_rows
 from metrics.stats.data import ABSENT, FAILED, Ints
@@ -68,7 +69,7 @@ def load_labels(
 def peoples_rows(project: Project, labels: Labels) -> QuerySet[Annotation]:
     """The rows behind the people's ratings, among others. `Labels.places` says which rating each row is."""
     people = list(project.raters.filter(kind=Rater.Kind.HUMAN).values_list("pk", flat=True))
-    return counting_labels([labels.version]).filter(rater__in=people)
+    return counting_labels([labels.version], rater__in=people)
 
 
 def _rows(
@@ -81,15 +82,16 @@ def _rows(
     rows = Annotation.objects.filter(
         own | (Q(counts=True) & judges) if with_judges else own, version__in=pooled(versions)
     )
-    return rows.filter(item__in=round.entries.values("item"))
+    # Labels of other items are left out later. To look up most of the items would be slower than to read them all.
+    is_small = round.size * LOOK_UP < round.project.items.count()
+    return rows.filter(item__in=round.entries.values("item")) if is_small else rows
 
 
 def _without_own_examples(project: Project, wordings: list[CriterionVersion], rows: Ints) -> Ints:
     """A judge is not measured on the groups that the examples in its prompts came from."""
     for wording in wordings:
         if keys := wording.example_items:
-            told = Exists(Annotation.objects.filter(version=wording, rater=OuterRef("pk"), counts=True))
-            judges = fetch_ids(project.raters.filter(told, kind=Rater.Kind.JUDGE, imported=False))
+            judges = fetch_ids(project.raters.filter(has_labels([wording]), kind=Rater.Kind.JUDGE, imported=False))
             rows = rows[~(np.isin(rows[:, 0], fetch_ids(taught_groups(project, keys))) & np.isin(rows[:, 1], judges))]
     return rows
 

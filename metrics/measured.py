@@ -57,8 +57,9 @@ def measured(project: Project, labels: Labels, judge: JudgeLabels, viewer: User 
 def untaught(labels: Labels, judges: list[JudgeVersion]) -> Bools:
     """The items in no group that these judges' examples come from."""
     keys = {key for judge in judges for key in taught_keys(judge, labels.version)}
-    taught = list(taught_groups(judges[0].project, keys).values_list("pk", flat=True)) if keys else []
-    return ~np.isin(labels.items.ids, taught)
+    if not keys:
+        return np.ones(len(labels.items.ids), dtype=np.bool_)
+    return ~labels.items.matching(frozenset(keys), taught_groups(judges[0].project, keys))
 
 
 @dataclass(frozen=True)

@@ -89,10 +89,9 @@ def run_judge(judge: "JudgeVersion", limits: "Limits", dry_run: bool, items: str
     """Score all items, and wait. Run again, it does only what is missing."""
     from judges.runs.actions import start_run
     from judges.runs.estimate import estimate_run
-    from judges.runs.planning import items_in
 
     if dry_run:
-        labels, usage = estimate_run(judge, items_in(judge.project, items), retry_failed=retry_failed)
+        labels, usage = estimate_run(judge, items, retry_failed=retry_failed)
         click.echo(f"{labels:,} labels, in at most {usage.count}. {usage.price}")
         return
     started = start_run(

@@ -30,16 +30,16 @@ def view_labels(
     return _shown(Annotation.objects.filter(visible, which, item__in=items), viewer)
 
 
-def compared_and_sealed(project: Project) -> list[int]:
+def compared_and_sealed(project: Project) -> QuerySet[Item]:
     """The sealed items that people have answered on. A list of judges' labels leaves them out."""
     labels = Annotation.objects.filter(item=OuterRef("pk"), rater__kind=Rater.Kind.HUMAN)
     answered = Exists(labels) | Exists(Ruling.objects.filter(item=OuterRef("pk")))
-    return list(project.items.filter(sealed(project), answered).values_list("pk", flat=True))
+    return project.items.filter(sealed(project), answered)
 
 
 def view_judges_labels(*, project: Project, items: Collection[int], viewer: User, which: Q) -> Cells:
     """For a page that shows no person's."""
-    visible = set(items) - set(compared_and_sealed(project))
+    visible = set(items) - set(compared_and_sealed(project).filter(pk__in=items).values_list("pk", flat=True))
     return _shown(Annotation.objects.filter(which, item__in=visible, rater__kind=Rater.Kind.JUDGE), viewer)
 
 

@@ -125,5 +125,5 @@ def delete(request: ProjectRequest) -> HttpResponse:
             delete_project(project=project, actor=request.user, **form.cleaned_data)
             messages.success(request, f"Deleted the project {project.slug}.")
             return redirect("home")
-    labels = Annotation.objects.filter(item__project=project, replaced=False).count()
+    labels = Annotation.objects.filter(rater__in=project.raters.all(), replaced=False).count()
     return render(request, "projects/delete.html", {"form": form, "items": project.items.count(), "labels": labels})

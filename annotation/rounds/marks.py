@@ -30,7 +30,8 @@ class Mark:
 def marks(round: Round) -> dict[int, Mark]:
     """By rater id: on a calibration round's pre-graded items, or on hidden checks since the last briefing."""
     standing = Standing.CALIBRATION if round.is_calibration else Standing.CHECK
-    items = set(Assignment.objects.filter(seat__round=round, standing=standing).values_list("item", flat=True))
+    asked = Assignment.objects.filter(seat__round=round, standing=standing)
+    items = set(asked.values_list("item", flat=True)) if round.is_calibration or round.check_every else set()
     gold, briefed = gold_answers(items), dict(round.seats.values_list("rater", "briefed_at"))
     labels = Annotation.objects.filter(item__in=items, batch=round.batch_id, standing=standing, replaced=False)
     found: dict[int, Mark] = defaultdict(Mark)

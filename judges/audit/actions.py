@@ -5,6 +5,7 @@ from django.db import transaction
 
 from annotation.errors import Refusal, counted, quoted
 from annotation.items.queries import shown_fields
+from annotation.kept import Shelf
 from annotation.models import CriterionVersion, Item, User
 from annotation.projects.writing import log
 from judges.audit.cues import AUTHORS
@@ -24,11 +25,16 @@ def audit_sample(judge: JudgeVersion, criterion: CriterionVersion, size: int) ->
     project = judge.project
     taught = taught_groups(project, taught_keys(judge, criterion) | criterion.example_items).values("pk")
     items = teachable(project).exclude(pk__in=taught).annotate(known=is_labelled(criterion))
-    rows, chosen = list(items.order_by("pk").values_list("pk", "group", "known")), dict[str, int]()
-    random.Random(0).shuffle(rows)
-    for pk, group, _ in sorted(rows, key=lambda row: not row[2]):
-        chosen.setdefault(group, pk)
-    return list(project.items.filter(pk__in=list(chosen.values())[:size]).order_by("pk"))
+
+    def draw() -> list[int]:
+        rows, chosen = list(items.order_by("pk").values_list("pk", "group", "known")), dict[str, int]()
+        random.Random(0).shuffle(rows)
+        for pk, group, _ in sorted(rows, key=lambda row: not row[2]):
+            chosen.setdefault(group, pk)
+        return list(chosen.values())[:size]
+
+    ids = Shelf.of_rulings(project.pk).get(("audit", judge.pk, criterion.pk, size), draw)
+    return list(Item.objects.filter(pk__in=ids).order_by("pk"))
 
 
 def estimate_audit(judge: JudgeVersion, criterion: CriterionVersion, size: int) -> tuple[int, Usage]:

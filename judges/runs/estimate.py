@@ -7,6 +7,7 @@ from django.db.models import Avg, QuerySet
 
 from annotation.errors import counted
 from annotation.items.queries import shown_fields
+from annotation.kept import Shelf
 from annotation.models import CriterionVersion, Item
 from judges.calls.providers import likely_tokens
 from judges.connections.prices import dollars
@@ -14,8 +15,9 @@ from judges.llm.memory import LOCAL, NEAREST
 from judges.llm.prompt import Prompter, tagged
 from judges.methods.judgement import text_of
 from judges.models import Call, JudgeVersion
-from judges.runs.planning import labels_to_get
-from judges.versions.queries import stages_of
+from judges.runs.planning import items_in, labels_to_get
+from judges.versions.actions import is_outdated
+from judges.versions.queries import criteria_of, stages_of
 from judges.versions.schema import LlmSpec, SimilaritySpec
 
 ITEMS_READ = 40
@@ -50,15 +52,24 @@ class Usage:
         return f"About {tokens_in} tokens in and {tokens_out} out{cost}."
 
 
-def estimate_run(judge: JudgeVersion, items: QuerySet[Item], *, retry_failed: bool = False) -> tuple[int, Usage]:
+def estimate_run(judge: JudgeVersion, scope: str, *, retry_failed: bool = False) -> tuple[int, Usage]:
     """The labels to get, and what they take. For a cascade, that is if no stage settles anything."""
-    labels, sample = labels_to_get(judge, items, retry_failed=retry_failed), spread_over(items)
+    project, shelf = judge.project, Shelf.of_rulings(judge.project_id).within(scope)
+    items, as_of = items_in(project, scope), (is_outdated(judge), *(x.pk for x in criteria_of(judge)))
+    labels = shelf.within(judge.pk, as_of=as_of).get(
+        ("to get", retry_failed), lambda: labels_to_get(judge, items, retry_failed=retry_failed)
+    )
+    sample = (
+        list(Item.objects.filter(pk__in=shelf.get("sample", lambda: _spread_over(items))))
+        if any(labels.values())
+        else []
+    )
     return sum(labels.values()), sum((one_label(judge, x, sample) * n for x, n in labels.items() if n), Usage())
 
 
-def spread_over(items: QuerySet[Item]) -> list[Item]:
+def _spread_over(items: QuerySet[Item]) -> list[int]:
     ids = list(items.order_by("pk").values_list("pk", flat=True))
-    return list(Item.objects.filter(pk__in=ids[:: len(ids) // ITEMS_READ + 1]))
+    return ids[:: len(ids) // ITEMS_READ + 1]
 
 
 def one_label(judge: JudgeVersion, criterion: CriterionVersion, sample: list[Item], *, examples: int = 0) -> Usage:

@@ -7,6 +7,7 @@ from itertools import product
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from annotation.items.queries import items_with_text
+from annotation.labels.counting import counting_labels, of_items
 from annotation.models import Annotation, CriterionVersion, Item, Project, Rater, Ruling
 from annotation.rubrics.queries import pooled
 from judges.models import Call, JudgeVersion, Run
@@ -37,9 +38,11 @@ def labels_to_get(
     judge: JudgeVersion, items: QuerySet[Item], *, retry_failed: bool = False
 ) -> dict[CriterionVersion, int]:
     criteria, each = criteria_of(judge), items.count() * judge.replications
-    settled = _labels(judge, criteria).filter(_settled(retry_failed), item__in=items)
-    have = {} if is_outdated(judge) else dict(settled.values_list("version__pool").annotate(Count("pk")))
-    return {version: each - have.get(version.pool, 0) for version in criteria}
+    if is_outdated(judge) or not _labels(judge, criteria).exists():
+        return dict.fromkeys(criteria, each)
+    settled = of_items(counting_labels(criteria, rater=judge.rater_id).filter(_settled(retry_failed)), items)
+    have, wordings = dict(settled.values_list("version").annotate(n=Count("*"))), list(pooled(criteria))
+    return {x: each - sum(have.get(y.pk, 0) for y in wordings if y.pool == x.pool) for x in criteria}
 
 
 def still_wanted(

@@ -3,9 +3,8 @@
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Exists, OuterRef
-
-from annotation.models import Annotation, CriterionVersion, Project
+from annotation.labels.counting import has_labels
+from annotation.models import CriterionVersion, Project, Rater
 from annotation.rubrics.queries import pooled
 from judges.models import JudgeVersion
 from judges.versions.queries import stages_of
@@ -50,5 +49,4 @@ def _written(judge: JudgeVersion, key: str) -> Any:
 def _ran_on_later_wording(project: Project, criterion: CriterionVersion, compared_at: datetime) -> set[int]:
     if not (later := list(pooled([criterion]).filter(created_at__gt=compared_at))):
         return set()
-    labels = Annotation.objects.filter(version__in=later, counts=True, rater=OuterRef("rater"))
-    return set(project.judge_versions.filter(Exists(labels)).values_list("rater", flat=True))
+    return set(project.raters.filter(has_labels(later), kind=Rater.Kind.JUDGE).values_list("pk", flat=True))

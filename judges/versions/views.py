@@ -60,10 +60,10 @@ def judge(request: ProjectRequest, pk: int) -> HttpResponse:
             x for each in called if each.kind == "llm" for x in cautions(project, each.config["model"])
         ]
     try:
-        scopes = [
-            (scope, *estimate_run(shown, items_in(project, scope))) for scope in (Run.Scope.ALL, Run.Scope.LABELLED)
-        ]
-        context["choices"] = [x for x in scopes if x[1] and (x is scopes[0] or x[1] < scopes[0][1])]
+        to_all = estimate_run(shown, Run.Scope.ALL)
+        context["choices"] = choices = [(Run.Scope.ALL, *to_all)] if to_all[0] else []
+        if choices and 0 < (fewer := estimate_run(shown, Run.Scope.LABELLED))[0] < to_all[0]:
+            choices.append((Run.Scope.LABELLED, *fewer))
         context |= _insides(shown)
     except Refusal as refusal:
         context["refusal"] = refusal

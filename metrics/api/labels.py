@@ -3,6 +3,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q
 from rest_framework import serializers
 
+from annotation.labels.counting import of_items
 from annotation.labels.viewing import note_comparison, sealed, unseal, view_labels
 from annotation.models import Annotation, Rater, Standing
 from annotation.projects.access import LEADS, READERS
@@ -78,7 +79,9 @@ class Labels(Endpoint):
         note_comparison(x for x in judged if own.filter(~OF_JUDGES, counts=True, version__pool=x.pool).exists())
         criteria = dict(project.criteria.values_list("pk", "key"))
         found["results"] = [_shown(x, keys[x.item_id], criteria[x.version.criterion_id]) for x in labels]
-        return found | {"held_back": None if query["cursor"] else wanted.filter(is_sealed).count()}
+        judges = project.raters.filter(kind=Rater.Kind.JUDGE)
+        held_back = of_items(wanted.filter(rater__in=judges), project.items.filter(sealed(project)))
+        return found | {"held_back": None if query["cursor"] else held_back.count()}
 
     @operation("add_labels", LEADS, takes=NewLabels, gives=Notes)
     def post(self, body: dict[str, Any]) -> Any:

@@ -36,9 +36,7 @@ class Residuals:
         for item, reading in readings.of["base"].items() if readings.merit else ():
             if reading.level is not None and said[at := ids.searchsorted(item)] == ABSENT:
                 said[at] = reading.level
-        open_items = np.isin(ids, list(teachable(project).values_list("pk", flat=True))) & untaught(
-            self.labels, [judge]
-        )
+        open_items = self.labels.items.matching("teachable", teachable(project)) & untaught(self.labels, [judge])
         self.said, self.usable = said, open_items & (said >= 0) & (ratings.per_item > 0)
 
     def pull(self, fault: str, what: str, inside: Bools, among: Bools) -> Probe:

@@ -6,7 +6,7 @@ import numpy as np
 from django.db.models import IntegerField
 from django.db.models.functions import Coalesce
 
-from annotation.models import Flag, Project
+from annotation.models import Flag, Project, Round
 from annotation.rounds.policies import awaiting_policy
 from annotation.rulings.queries import Cell, standing_rulings
 from metrics.disagreements.filters import Filters
@@ -98,8 +98,9 @@ def _flagged(project: Project, filters: Filters) -> Queue:
 
 def _waiting(project: Project, filters: Filters) -> Ints:
     entries = awaiting_policy(project).filter(assignments__done_at__isnull=False)
+    may_wait = not filters.judges and project.rounds.exclude(policy=Round.Policy.LEAD).exists()
     item, only = fetch_ints(
-        entries.none() if filters.judges else entries, "item", Coalesce("criterion", 0, output_field=IntegerField())
+        entries if may_wait else entries.none(), "item", Coalesce("criterion", 0, output_field=IntegerField())
     ).T
     each = [(item[np.isin(only, [0, x.criterion_id])], x.pool) for x in filters.criteria]
     return np.vstack([np.column_stack([items, np.full_like(items, pool)]) for items, pool in each])

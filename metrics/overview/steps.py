@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef
 from django.urls import reverse
 from django.utils import timezone
 
 from annotation.errors import counted
-from annotation.models import Annotation, CriterionVersion, Project, Rater, Role, Round
+from annotation.labels.counting import has_labels
+from annotation.models import CriterionVersion, Project, Rater, Role, Round
 from annotation.rubrics.queries import current_criteria, pooled
 from annotation.rulings.queries import standing_rulings
 from judges.versions.queries import latest_versions
@@ -27,7 +27,7 @@ class Step:
 
 def steps_of(project: Project) -> list[Step]:
     criteria = current_criteria(project)
-    labelled = Exists(Annotation.objects.filter(version__in=pooled(criteria), rater=OuterRef("pk"), counts=True))
+    labelled = has_labels(pooled(criteria))
     kinds = list(project.raters.filter(labelled).values_list("kind", flat=True))
     people, judges = kinds.count(Rater.Kind.HUMAN), kinds.count(Rater.Kind.JUDGE)
     return [*_with_people(project, criteria, people), *_with_judges(project, criteria, judges)]

@@ -2,13 +2,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
 
 from annotation.errors import Refusal, quoted
-from annotation.models import Annotation, CriterionVersion, Project, Rater, User
+from annotation.labels.counting import has_labels
+from annotation.models import CriterionVersion, Project, Rater, User
 from annotation.projects.writing import lock, log
 from annotation.rubrics.merit import merits
-from annotation.rubrics.queries import scored_criteria
+from annotation.rubrics.queries import pooled, scored_criteria
 from metrics.models import Panel, Viewpoint
 
 Role, Rule = Viewpoint.Role, Panel.Rule
@@ -78,8 +78,7 @@ def possible_viewpoints(project: Project) -> Iterator[Viewpoint]:
     """Each judge on each criterion that it has scored or, as a latest version, will."""
     judges = project.raters.filter(kind=Rater.Kind.JUDGE).select_related("judge_version").order_by("name")
     for version in scored_criteria(project):
-        scored = Exists(Annotation.objects.filter(rater=OuterRef("pk"), version__pool=version.pool, counts=True))
-        for rater in judges.annotate(scored=scored):
+        for rater in judges.annotate(scored=has_labels(pooled([version]))):
             judge = getattr(rater, "judge_version", None)
             if rater.scored or (judge and judge.name == rater.name and version.key in judge.spec.criteria):
                 yield Viewpoint(rater=rater, criterion=version.criterion, role="")

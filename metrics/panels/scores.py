@@ -7,10 +7,11 @@ import numpy as np
 from django.db.models.functions import Coalesce
 
 from annotation.kept import Shelf
+from annotation.labels.counting import counting_labels
 from annotation.models import CriterionVersion
 from annotation.rubrics.levels import Level
 from annotation.rubrics.merit import merits
-from metrics.fetching import counting_labels, fetch_ints
+from metrics.fetching import fetch_ints
 from metrics.items import Items, load_items
 from metrics.models import Panel, Viewpoint
 from metrics.panels.actions import RANKINGS, Role, Rule, comparable_criteria
@@ -87,7 +88,7 @@ def load_scores(panel: Panel) -> Scores:
 def _load(panel: Panel, viewpoints: list[Viewpoint], criteria: list[CriterionVersion]) -> Scores:
     tables = [
         fetch_ints(
-            counting_labels([on]).filter(rater=x.rater_id),
+            counting_labels([on], rater=x.rater_id),
             "item",
             "replicate",
             Coalesce("level", FAILED),

@@ -12,6 +12,7 @@ from annotation.items.queries import shown_fields
 from annotation.labels.viewing import compared_and_sealed, note_seen, view_judges_labels
 from annotation.projects.access import READERS, ProjectRequest, project_page
 from annotation.rulings.queries import standing_rulings
+from metrics.fetching import fetch_ids
 from metrics.models import Panel
 from metrics.pages.charts import Dot, dot_chart
 from metrics.pages.query import Query, explains_refusals
@@ -74,7 +75,7 @@ def _rules(request: ProjectRequest, shown: Panel, scores: Scores) -> dict[str, A
         else np.argsort(-decisions[first].points, kind="stable")
     )
     listed = listed if second or shown.rule or "rule" in request.GET else listed[:0]
-    visible = listed[~np.isin(ids[listed], compared_and_sealed(request.project))]
+    visible = listed[~np.isin(ids[listed], fetch_ids(compared_and_sealed(request.project)))]
     page = Paginator(visible.tolist(), 15).get_page(request.GET.get("page"))
     items, places = (
         request.project.items.defer("content").in_bulk(ids[list(page)].tolist()),
@@ -119,8 +120,8 @@ def gaps(request: ProjectRequest, pk: int) -> HttpResponse:
     )
     ruled = query.pick("ruled", "Show", {"": ("Open", False), "1": ("Ruled", True)})
     gap, ids = (first.ranks - second.ranks) * ((first.ranks >= 0) & (second.ranks >= 0)), scores.items.ids
-    settled = np.isin(ids, list(standing_rulings([view.criterion for view in views]).values_list("item", flat=True)))
-    wide, hidden = (np.abs(gap) >= least) & (settled == ruled), np.isin(ids, compared_and_sealed(project))
+    settled = np.isin(ids, fetch_ids(standing_rulings([view.criterion for view in views]), "item"))
+    wide, hidden = (np.abs(gap) >= least) & (settled == ruled), np.isin(ids, fetch_ids(compared_and_sealed(project)))
     rows = np.flatnonzero(wide & ~hidden & (gap * sign >= 0))
     page = Paginator(rows[np.argsort(-np.abs(gap[rows]), kind="stable")].tolist(), 15).get_page(request.GET.get("page"))
     items, fields = project.items.in_bulk(ids[list(page)].tolist()), shown_fields(project)

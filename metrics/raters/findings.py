@@ -13,7 +13,7 @@ from metrics.fetching import Milliseconds, fetch_ids, fetch_ints
 from metrics.items import log_lengths
 from metrics.labels import Labels, shelf_of
 from metrics.loading import load_labels, peoples_rows
-from metrics.stats.data import Bools, Effect, Estimate, Floats, Ratings
+from metrics.stats.data import Bools, Effect, Estimate, Floats, Ratings, distinct_rows
 from metrics.stats.kappa import busiest
 from metrics.stats.raters import Check, Circumstances, diagnose, halos, on_gold
 from metrics.stats.significance import LEVEL, adjust, benjamini_yekutieli
@@ -104,7 +104,7 @@ def _gold(project: Project, loaded: list[Labels]) -> list[Finding]:
     if not first:
         return []
     keys = np.array(list(first))
-    cells, cell = np.unique(keys[:, :2], axis=0, return_inverse=True)
+    cells, cell = distinct_rows(keys[:, :2])
     groups = items.groups[items.ids.searchsorted(cells[:, 0])]
-    found, people = on_gold(cell.ravel(), keys[:, 2], np.array(list(first.values())), groups), project.raters.in_bulk()
+    found, people = on_gold(cell, keys[:, 2], np.array(list(first.values())), groups), project.raters.in_bulk()
     return [Finding(people[person], "gold", None, gap, accuracy) for person, (accuracy, gap) in found.items()]

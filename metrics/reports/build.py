@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -71,9 +71,14 @@ class JudgeReport:
     not_applicable: int
     without_reference: int  # items that it and a person labelled, but that have neither a ruling nor a majority
     verdict: Verdict
-    classification: Classification
+    classify: Callable[[], Classification]
     labels: Ints  # those that it is measured on
     held: JudgeVersion | None
+
+    @cached_property
+    def classification(self) -> Classification:
+        """It takes longer than the verdict, and not every page shows it."""
+        return self.classify()
 
 
 @dataclass(frozen=True)
@@ -177,7 +182,7 @@ def report_judges(
                     np.count_nonzero((found.labels != ABSENT) & (ratings.per_item > 0) & (reference == ABSENT))
                 ),
                 verdict=replace(verdict, reason=reason),
-                classification=classification_of(labels, found),
+                classify=partial(classification_of, labels, found),
                 labels=found.labels,
                 held=found.held,
             )

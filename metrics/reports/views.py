@@ -111,7 +111,7 @@ def verdict(request: ProjectRequest, version: int, rater: int) -> HttpResponse:
         "sweep": result.constant and sweep_chart(result.sweep, result.constant.sweep, project.epsilon),
         "kappas": kappas,
         "kappa_chart": dot_chart(dots, 0, 1),
-        "more_people": np.unique(beside.rater).size - len(kappas),
+        "more_people": np.count_nonzero(np.bincount(beside.rater)) - len(kappas),
         "confusion": table,
         "levels": [(level, measures.per_level[level.position]) for level in table.levels],
     }

@@ -6,7 +6,7 @@ from annotation.models import Assignment, CriterionVersion, Round
 from annotation.rounds.checks import criteria_in
 from annotation.rubrics.queries import criteria_at, current_criteria
 from metrics.loading import load_labels
-from metrics.stats.alpha import alpha, raw_agreement
+from metrics.reports.build import report_people
 from metrics.stats.data import Estimate
 
 
@@ -33,7 +33,7 @@ def agreement_in(round: Round) -> list[Agreement]:
     """On each criterion on which two people have labelled the same item."""
     current = {version.pool for version in current_criteria(round.project)}
     return [
-        Agreement(labels.version, raw_agreement(labels.ratings), alpha(labels.ratings), labels.version.pool in current)
+        Agreement(labels.version, people.raw_agreement, people.alpha, labels.version.pool in current)
         for labels in load_labels(round.project, versions_used(round), with_judges=False, round=round)
-        if (labels.ratings.per_item > 1).any()
+        if (labels.ratings.per_item > 1).any() and (people := report_people(labels))
     ]

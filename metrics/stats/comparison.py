@@ -9,7 +9,18 @@ import numpy as np
 from metrics.stats.alt_test import AltTest
 from metrics.stats.bootstrap import DRAWS, bootstrap, pattern_weights, pseudo_items
 from metrics.stats.contests import Contests
-from metrics.stats.data import ABSENT, NOTHING_SHARED, ONE_LEVEL, Bools, Effect, Floats, Ints, Scale, distinct
+from metrics.stats.data import (
+    ABSENT,
+    NOTHING_SHARED,
+    ONE_LEVEL,
+    Bools,
+    Effect,
+    Floats,
+    Ints,
+    Scale,
+    distinct,
+    distinct_rows,
+)
 from metrics.stats.kappa import kappa_from
 from metrics.stats.significance import LEVEL, paired_shares
 
@@ -101,9 +112,9 @@ def _advantages(contests: Contests, judges: list[Ints]) -> Difference:
 
 def _means(parts: Floats, weights: Floats, groups: Ints) -> Difference:
     """For two figures from 0 to 1, each the sum of its row of `parts` over the sum of `weights`."""
-    rows, pattern = np.unique(np.column_stack([*parts, weights]).round(12), axis=0, return_inverse=True)
+    rows, pattern = distinct_rows(np.column_stack([*parts, weights]).round(12))
     rows = np.vstack([rows, [[1, 0, 1], [0, 1, 1]]])
-    return _paired(rows[:, [0, 2]], rows[:, [1, 2]], _ratio, pattern.ravel(), groups, np.full(2, 0.5))
+    return _paired(rows[:, [0, 2]], rows[:, [1, 2]], _ratio, pattern, groups, np.full(2, 0.5))
 
 
 def _kappas(truth: Ints, labels: Ints, groups: Ints, scale: Scale) -> Difference:

@@ -179,6 +179,17 @@ def distinct(keys: np.ndarray) -> tuple[np.ndarray, Ints]:
     return kinds, kinds.searchsorted(keys)
 
 
+def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, Ints]:
+    """The same for the rows of a table. `np.unique` takes ten times as long."""
+    place = np.zeros(len(rows), dtype=np.int64)
+    for column in rows.T:
+        values, code = distinct(column)
+        place = distinct(place * len(values) + code)[1]
+    example = np.empty(place.max(initial=-1) + 1, dtype=np.int64)
+    example[place] = np.arange(len(rows))
+    return rows[example], place
+
+
 def positions(among: Ints, keys: Ints) -> Ints:
     """The place of each key among these different numbers, or −1."""
     if not len(among) or not len(keys):

@@ -44,4 +44,4 @@ def fatigue(residuals: Floats, sitting: Ints, place: Floats, groups: Ints) -> Ef
         )
     sizes = np.bincount(sitting)[sitting]
     x, y = (values - np.bincount(sitting, values)[sitting] / sizes for values in (place, residuals))
-    return slope(x, y, groups[kept], if_flat="", fitted=np.unique(sitting).size)
+    return slope(x, y, groups[kept], if_flat="", fitted=int(np.count_nonzero(np.bincount(sitting))))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from math import sqrt
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.special import stdtr, stdtrit
 
 from metrics.stats.data import Bools, Effect, Estimate, Floats, Ints, distinct
@@ -81,13 +80,15 @@ def jackknife(
 
     Its error comes from leaving out each group in turn, and allows for any means `fitted` to the terms beforehand.
     """
-    n = len(terms)
-    kinds, group = distinct(groups)
-    sums, sizes = csr_array((np.ones(n), (group, np.arange(n)))) @ terms, np.bincount(group)
+    n, terms = len(terms), np.asfortranarray(terms)  # Statistics work on columns.
+    total, sums, sizes = terms.sum(axis=0), terms, np.ones(n, dtype=np.int64)
+    if len((found := distinct(groups))[0]) < n:
+        sizes = np.bincount(found[1])
+        sums = np.add.reduceat(terms[found[1].argsort(kind="stable")], sizes.cumsum() - sizes)
     with np.errstate(all="ignore"):
-        value = float(statistic(terms.mean(axis=0)[None])[0])
-        without = statistic((terms.sum(axis=0) - sums) / (n - sizes)[:, None])
-        error = float(np.sqrt((len(kinds) - 1) * without.var() * n / (n - fitted)))
+        value = float(statistic(total[None] / n)[0])
+        without = statistic((total - sums) / (n - sizes)[:, None])
+        error = float(np.sqrt((len(sizes) - 1) * without.var() * n / (n - fitted)))
     if not np.isfinite(value):
         return Effect.undefined(if_undefined, n=n)
-    return t_effect(value, error, groups=len(kinds), n=n)
+    return t_effect(value, error, groups=len(sizes), n=n)

@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
 from metrics.stats.bootstrap import bootstrap
-from metrics.stats.data import Estimate, Floats, Ints
+from metrics.stats.data import Estimate, Floats, Ints, distinct_rows
 
 DRAWS = 1000
 
@@ -37,7 +37,7 @@ def _rank(first: Ints, second: Ints, won: Floats, groups: Ints, weights: Floats)
         len(systems),
         np.column_stack([systems.searchsorted(first), systems.searchsorted(second), won, weights / weights.mean()]),
     )
-    rows, pattern = np.unique(games, axis=0, return_inverse=True)
+    rows, pattern = distinct_rows(games)
     a, b, index = rows[:, 0].astype(np.int64), rows[:, 1].astype(np.int64), np.arange(len(rows))
     cells = np.r_[a * size + b, b * size + a], np.r_[index, index]
     to_wins = csr_array((np.r_[rows[:, 2], 1 - rows[:, 2]] * np.tile(rows[:, 3], 2), cells), shape=(size**2, len(rows)))
@@ -49,7 +49,7 @@ def _rank(first: Ints, second: Ints, won: Floats, groups: Ints, weights: Floats)
     shapes = np.full(2 * size, 0.5)
     found = bootstrap(
         statistic,
-        pattern.ravel(),
+        pattern,
         groups,
         shapes=shapes,
         if_undefined="no fit",

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import reduce
 from typing import Literal
 
 import numpy as np
 
 from metrics.stats import habits
-from metrics.stats.data import Bools, Effect, Estimate, Floats, Ints, Ratings, distinct
+from metrics.stats.data import Bools, Effect, Estimate, Floats, Ints, Ratings, distinct, positions
 from metrics.stats.drift import drift, fatigue, place_in_sitting
 from metrics.stats.habits import MIN_RATINGS, TOO_FEW, Scores
 from metrics.stats.intervals import mean_share
@@ -112,20 +111,20 @@ def _disagreement(shared: Ratings) -> Floats:
 
 def halos(criteria: Sequence[Ratings]) -> dict[int, Effect]:
     """Over ordered criteria that number people and items alike, on the items that a person scored on all of them."""
-    criteria = [each for each in criteria if np.unique(each.level).size > 1]
+    criteria = [each for each in criteria if np.count_nonzero(np.bincount(each.level)) > 1]
     if len(criteria) < 2:
         return {}
     groups = criteria[0].groups
     keys = [each.rater * len(groups) + each.item for each in criteria]
-    complete = reduce(np.intersect1d, keys)
+    given, place = distinct(np.concatenate(keys))
+    complete = given[np.bincount(place) == len(keys)]
     complete = complete[np.bincount(complete % len(groups))[complete % len(groups)] >= 2]
     if not len(complete):
         return {}
     person, item = np.divmod(complete, len(groups))
     rater, columns = distinct(person)[1], []
     for each, key in zip(criteria, keys, strict=True):
-        order = key.argsort()
-        level = each.level[order[key[order].searchsorted(complete)]]
+        level = each.level[positions(key, complete)]
         given = np.bincount(level)
         ranks = ((given.cumsum() - given / 2) / len(level) - 0.5)[level]
         columns.append(ranks - severity(item, rater, ranks, groups).offsets[rater])

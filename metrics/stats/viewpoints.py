@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from metrics.stats.data import NOTHING_SHARED, Bools, Effect, Estimate, Floats, Ints
+from metrics.stats.data import NOTHING_SHARED, Bools, Effect, Estimate, Floats, Ints, distinct_rows
 from metrics.stats.intervals import jackknife, mean_share
 
 PASS, SPLIT, FAIL = 2, 1, 0
@@ -95,6 +95,7 @@ def decide(rule: str, votes: Votes, *, weights: Floats, gate: int, ranker: int) 
 
 def _copeland(ranks: Ints) -> Floats:
     """The items that more viewpoints put below it than above, less the reverse. Equal columns are worked out once."""
-    kinds, kind, counts = np.unique(ranks.T, axis=0, return_inverse=True, return_counts=True)
+    kinds, kind = distinct_rows(ranks.T)
+    counts = np.bincount(kind)
     points = [np.sign(np.sign(each - kinds).sum(axis=1)) @ counts for each in kinds]
-    return np.array(points, dtype=np.float64)[kind.ravel()]
+    return np.array(points, dtype=np.float64)[kind]

@@ -52,11 +52,10 @@ def history(request: ProjectRequest, pk: int) -> HttpResponse:
     page = Paginator(versions.order_by("-number"), 6).get_page(request.GET.get("page"))
     criteria = list({x.pk: x for version in page for x in criteria_of(version)}.values())
     loaded, approvals = load_labels(project, criteria), standing_approvals(project, judge.name)
-    validation = list(teachable(project).filter(split=Item.Split.VALIDATION).values_list("pk", flat=True))
     approved = {(x.approval.judge_id, x.approval.criterion_id) for x in approvals}
     entries = []
     for version in page:
-        rows = _rows(request, version, [x for x in loaded if x.version.key in version.spec.criteria], validation)
+        rows = _rows(request, version, [x for x in loaded if x.version.key in version.spec.criteria])
         runs = version.runs.exclude(purpose__in=[Run.Purpose.TUNING, Run.Purpose.TRIAL])
         entries.append(
             {
@@ -73,8 +72,8 @@ def history(request: ProjectRequest, pk: int) -> HttpResponse:
     return render(request, "tuning/history.html", context | {"can_test": items_in(project, Run.Scope.TEST).exists()})
 
 
-def _rows(request: ProjectRequest, judge: JudgeVersion, loaded: list[Labels], validation: list[int]) -> list[Row]:
-    comparisons = [against_parent(judge, labels, validation) for labels in loaded]
+def _rows(request: ProjectRequest, judge: JudgeVersion, loaded: list[Labels]) -> list[Row]:
+    comparisons = [against_parent(judge, labels) for labels in loaded]
     effects = iter(adjust([x.differences[x.deciding].effect for x in comparisons if x], holm))
     # An optimiser took the best of many on these very items, so a lead there proves nothing.
     chosen_here = judge.origin in METHODS and METHODS[judge.origin].uses_dspy
@@ -88,14 +87,12 @@ def _rows(request: ProjectRequest, judge: JudgeVersion, loaded: list[Labels], va
     return rows
 
 
-def against_parent(judge: JudgeVersion, labels: Labels, validation: list[int]) -> Comparison | None:
+def against_parent(judge: JudgeVersion, labels: Labels) -> Comparison | None:
     said = {each.rater.pk: each.labels for each in labels.judges}
     if judge.parent is None or not {judge.rater_id, judge.parent.rater_id} <= said.keys():
         return None
-    usable, reference = (
-        np.isin(labels.items.ids, validation) & untaught(labels, [judge, judge.parent]),
-        labels.reference(),
-    )
+    validation = labels.items.matching("validation", teachable(judge.project).filter(split=Item.Split.VALIDATION))
+    usable, reference = validation & untaught(labels, [judge, judge.parent]), labels.reference()
     new, old = (np.where(usable, said[each.rater_id], ABSENT) for each in (judge, judge.parent))
     if not ((new != ABSENT) & (old != ABSENT) & (reference >= 0)).any():
         return None

@@ -21,7 +21,6 @@ from judges.llm.prompt import Prompter
 from judges.models import JudgeVersion, Reading, Run
 from judges.runs.actions import MOST_TRIED, start_trial, start_validation
 from judges.runs.estimate import estimate_run
-from judges.runs.planning import items_in
 from judges.runs.views import progress_of
 from judges.sealing import Labelled, labelled, split_counts
 from judges.tuning.needs import MOST_FOR_TRAINING
@@ -99,7 +98,7 @@ def improve(request: ProjectRequest, pk: int) -> HttpResponse:
         "cases": shown,
         "examples": {example.item for example in spec.lesson(criterion.key).examples},
         "system": Prompter.of(project, spec, criterion, shown_fields(project)).system,
-        "to_score": estimate_run(judge, items_in(project, Run.Scope.TRAIN)),
+        "to_score": estimate_run(judge, Run.Scope.TRAIN),
         "splits": split_counts(project, criterion),
     }
     return render(request, "tuning/improve.html", context)

@@ -66,7 +66,7 @@ def test_a_price_that_is_in_doubt_is_refused(typed):
 def test_the_estimate_counts_the_calls_and_is_near_in_tokens(project, lead, model, add_judge, run):
     Connection.objects.update(prices={"m": [1000, 2000]})
     judge = add_judge(project, replications=2)
-    labels, usage = estimate_run(judge, project.items.all())
+    labels, usage = estimate_run(judge, "all")
     assert "60 calls to make" in text(lead, f"/p/desk/judges/{judge.pk}/")
     done = run(judge)
     assert labels == usage.calls == done.sent == 60
