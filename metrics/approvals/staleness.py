@@ -12,9 +12,8 @@ from annotation.rubrics.merit import closeness
 from judges.models import Call, JudgeVersion, Run
 from judges.versions.portable import portable
 from metrics.models import Approval
-from metrics.stats.data import FAILED, Effect, Scale, distinct
-from metrics.stats.replicates import combine_replicates
-from metrics.stats.significance import LEVEL, paired_shares
+from metrics.stats.data import FAILED, Effect, Floats, Ints
+from metrics.stats.stability import combine_answers, drift_check
 
 OF_THE_MODEL = ("provider", "parameters")
 
@@ -77,22 +76,12 @@ def _differs(before: dict[str, Any], judge: JudgeVersion, approval: Approval) ->
         return "criterion"
     now = portable(judge, approval.criterion)
     keys = {key for key in (before.keys() | now.keys()) - {"version"} if before.get(key) != now.get(key)}
-    return (
-        ""
-        if not keys
-        else "model"
-        if keys <= set(OF_THE_MODEL)
-        else "prompt"
-        if judge.kind == "llm"
-        else "set of rules"
-    )
+    if not keys:
+        return ""
+    return "model" if keys <= set(OF_THE_MODEL) else "prompt" if judge.kind == "llm" else "set of rules"
 
 
-def _check(approval: Approval, run: Run, place: int) -> Check:
-    """Two tests, for a change in rightness and for a shift up or down.
-
-    The kth check gets 1/(k(k + 1)) of the level, so that false alarms stay under 5% however many checks are made.
-    """
+def _check(approval: Approval, run: Run, number: int) -> Check:
     criterion, frozen = approval.criterion, approval.frozen
     places = {key: at for at, key in enumerate(frozen)}
     rows = [
@@ -100,18 +89,13 @@ def _check(approval: Approval, run: Run, place: int) -> Check:
         for key, x, level in run.readings.values_list("item__key", "variant", "level")
     ]
     item, replicate, level = np.array(rows, dtype=np.int64).reshape(-1, 3).T
-    answers, code = distinct(np.r_[FAILED, level])
-    scale = Scale("ordinal" if criterion.ordered else "nominal", tuple(range(len(answers))))
-    combined = combine_replicates(item, replicate, code[1:] - 1, scale=scale, items=len(frozen))
-    now, (right, before) = answers[np.maximum(combined, FAILED) + 1], np.array(list(frozen.values())).T
+    now = combine_answers(item, replicate, level, ordered=criterion.ordered, items=len(frozen))
+    right, before = np.array(list(frozen.values())).T
 
-    def marks(said: Any) -> Any:
-        return np.array(
-            [closeness(criterion, None if x < 0 else x, y) for x, y in zip(said.tolist(), right.tolist(), strict=True)]
-        )
+    def marks(said: Ints) -> Floats:
+        pairs = zip(said.tolist(), right.tolist(), strict=True)
+        return np.array([closeness(criterion, None if x < 0 else x, y) for x, y in pairs], dtype=np.float64)
 
-    gain, shift = marks(now) - marks(before), (now - before) * ((now >= 0) & (before >= 0))
-    tests = [gain, shift] if criterion.ordered or len(criterion.levels) == 2 else [gain]
-    effects = [paired_shares(int((x > 0).sum()), int((x < 0).sum()), len(x)) for x in tests]
-    level_of_each = LEVEL / (place * (place + 1)) / len(effects)
-    return Check(run, int((now != before).sum()), effects[0], any((x.p_value or 0) <= level_of_each for x in effects))
+    has_direction = criterion.ordered or len(criterion.levels) == 2
+    nearer, drifted = drift_check(before, now, marks(now) - marks(before), has_direction=has_direction, number=number)
+    return Check(run, int((now != before).sum()), nearer, drifted)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import bdtrc
 
 from annotation.models import CriterionVersion
 from annotation.rubrics.merit import merits
@@ -14,9 +13,9 @@ from judges.models import Reading, Run
 from judges.sealing import references
 from metrics.reports.figures import p_value
 from metrics.stats.confidence import calibration
-from metrics.stats.data import Effect, Estimate
-from metrics.stats.intervals import wilson
+from metrics.stats.data import Effect
 from metrics.stats.significance import paired_shares
+from metrics.stats.stability import changed_share
 
 TOLERANCE = 0.05  # No model repeats itself perfectly, or is exactly as sure as it should be.
 FEWEST = 10
@@ -131,9 +130,8 @@ def inconsistency(readings: Readings) -> Probe:
     what, pairs = "Items that got another score when it was asked again", readings.pairs("base", "rerun")
     if len(pairs) < FEWEST:
         return _too_few("Inconsistency", what, len(pairs))
-    changed, n = [readings.example(x, y) for x, y in pairs if x.level != y.level], len(pairs)
-    chance = min(1.0, 2 * float(bdtrc(len(changed) - 1, n, TOLERANCE)))
-    effect = Effect(Estimate(len(changed) / n, *wilson(len(changed) / n, n), n), chance)
+    changed = [readings.example(x, y) for x, y in pairs if x.level != y.level]
+    effect = changed_share(len(changed), len(pairs), tolerance=TOLERANCE)
     return Probe("Inconsistency", what, effect, f"Up to {TOLERANCE:.0%} is tolerated.", changed)
 
 
