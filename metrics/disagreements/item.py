@@ -22,11 +22,11 @@ from annotation.projects.access import LEADS, READERS, ProjectRequest, project_p
 from annotation.rounds.actions import resolve_flags
 from annotation.rubrics.actions import add_example
 from annotation.rubrics.levels import digit_keys
-from annotation.rubrics.queries import current_criteria
+from annotation.rubrics.queries import current_criteria, scored_criteria
 from annotation.rulings.actions import last_ruling, record_ruling, reopen_ruling, set_gold
 from annotation.web import Form, refusals_as_messages, refusals_on, whole_number
-from metrics.disagreements.filters import FilterForm
 from metrics.disagreements.views import in_reading_order, next_in_queue
+from metrics.pages.query import explains_refusals
 
 NO_SINGLE_ANSWER = "open"
 CAUSE_KEYS = "ulpd"
@@ -47,10 +47,11 @@ class Happening:
 
 
 @project_page(READERS)
+@explains_refusals
 def item(request: ProjectRequest, pk: int) -> HttpResponse:
     """`on` names the criterion in view. The rest of the query string carries the queue's filters."""
-    shown, queue = get_object_or_404(request.project.items, pk=pk), FilterForm(request.GET, project=request.project)
-    version = next((x for x in queue.criteria if x.key == request.GET.get("on")), queue.criteria[0])
+    shown, criteria = get_object_or_404(request.project.items, pk=pk), scored_criteria(request.project)
+    version = next((x for x in criteria if x.key == request.GET.get("on")), criteria[0])
     form = RulingForm.of(request)
     if request.method == "POST":
         require(request, LEADS)
@@ -62,10 +63,8 @@ def item(request: ProjectRequest, pk: int) -> HttpResponse:
                 _rule(request, shown, version, form)
         if "do" in request.POST or not form.errors:
             onwards = "next" in request.POST or (request.POST.get("do") == "resolve" and "flagged" in request.GET)
-            return redirect(
-                next_in_queue(request, queue.read(), (pk, version.pool)) if onwards else request.get_full_path()
-            )
-    context = _said(request, shown, version) | {"form": form, "criteria": queue.criteria}
+            return redirect(next_in_queue(request, (pk, version.pool)) if onwards else request.get_full_path())
+    context = _said(request, shown, version) | {"form": form, "criteria": criteria}
     return render(request, "disagreements/item.html", context)
 
 

@@ -15,17 +15,20 @@ from annotation.items.queries import count_flagged, shown_fields
 from annotation.labels.viewing import COUNTING, unseal, view_labels
 from annotation.models import Annotation, Flag, Rater, Standing
 from annotation.projects.access import LEADS, READERS, ProjectRequest, project_page
+from annotation.rubrics.queries import scored_criteria
 from annotation.rulings.queries import Cell, standing_rulings
 from annotation.web import whole_number
-from metrics.disagreements.filters import FilterForm, Filters
+from metrics.disagreements.filters import Filters, read_filters
 from metrics.disagreements.queue import disagreements
 from metrics.disagreements.summary import sources
+from metrics.pages.query import Query, explains_refusals
 
 
 @project_page(READERS)
+@explains_refusals
 def queue(request: ProjectRequest) -> HttpResponse:
-    project, form = request.project, FilterForm(request.GET, project=request.project)
-    filters = form.read()
+    project, query = request.project, Query(request)
+    filters = read_filters(query)
     found = disagreements(project, filters)
     still_open, ruled = found.open, found.ruled
     page = Paginator(ruled if "ruled" in request.GET else still_open, 15).get_page(request.GET.get("page"))
@@ -58,9 +61,9 @@ def queue(request: ProjectRequest) -> HttpResponse:
         "ruled": len(ruled),
         "page": page,
         "entries": entries,
-        "form": form,
+        "query": query,
         "filters": filters,
-        "narrowed": any(form.cleaned_data.values()),
+        "narrowed": any(map(request.GET.get, ["criterion", "round", "gap", "judge", "levels"])),
         "panels": project.panels.order_by("name"),
         "flag_count": count_flagged(project),
         "anonymous": "anonymous" in request.GET,
@@ -69,18 +72,20 @@ def queue(request: ProjectRequest) -> HttpResponse:
 
 
 @project_page(READERS)
+@explains_refusals
 def following(request: ProjectRequest) -> HttpResponse:
     """Leave the item `after` as it is, and go on."""
-    form = FilterForm(request.GET, project=request.project)
-    pool = next((version.pool for version in form.criteria if version.key == request.GET.get("on")), 0)
-    return redirect(next_in_queue(request, form.read(), (whole_number(request.GET.get("after")), pool)))
+    pool = next((x.pool for x in scored_criteria(request.project) if x.key == request.GET.get("on")), 0)
+    return redirect(next_in_queue(request, (whole_number(request.GET.get("after")), pool)))
 
 
 @project_page(READERS)
+@explains_refusals
 def summary(request: ProjectRequest) -> HttpResponse:
-    form = FilterForm(request.GET, project=request.project)
-    found = sources(request.project, form.read())
-    return render(request, "disagreements/summary.html", {"sources": found, "worst": found[0], "form": form})
+    query = Query(request)
+    found = sources(request.project, read_filters(query))
+    query.controls = [control for control in query.controls if control.name == "round"]
+    return render(request, "disagreements/summary.html", {"sources": found, "worst": found[0], "query": query})
 
 
 @require_POST
@@ -90,7 +95,8 @@ def unseal_test_items(request: ProjectRequest) -> HttpResponse:
     return redirect(reverse("disagreements", args=[request.project.slug], query={"judges": "1"}))
 
 
-def next_in_queue(request: ProjectRequest, filters: Filters, cell: Cell) -> str:
+def next_in_queue(request: ProjectRequest, cell: Cell) -> str:
+    filters = read_filters(Query(request))
     query = {name: value for name, value in request.GET.dict().items() if name not in ("on", "after")}
     here = (cell[0], filters.criteria[0].pool) if filters.flagged else cell
     if upcoming := disagreements(request.project, filters).after(here):

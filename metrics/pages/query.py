@@ -1,5 +1,6 @@
-"""What the address of a statistics page asks for. Reading a parameter also adds its control to the page."""
+"""What the address of a page asks for. Reading a parameter also adds its control to the page."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
@@ -51,6 +52,13 @@ class Query:
     def judge(self, judges: Sequence[JudgeLabels], name: str = "judge", label: str = "Judge") -> JudgeLabels | None:
         options: dict[str, tuple[str, JudgeLabels | None]] = {str(x.rater.pk): (x.rater.name, x) for x in judges}
         return self.pick(name, label, options or {"": ("no judge", None)})
+
+    def pair(self, name: str) -> tuple[int, ...]:
+        """Two whole numbers, or none. It has no control."""
+        text = self.request.GET.get(name, "")
+        if text and not re.fullmatch("[0-9]{1,7}-[0-9]{1,7}", text):
+            raise Refusal(f"The address gives {quoted(text)} for “{name}”, which takes two numbers, as in 0-2.")
+        return tuple(map(int, text.split("-"))) if text else ()
 
     def number(self, name: str, label: str, default: float, low: float, high: float) -> float:
         text = self.request.GET.get(name) or str(default)
