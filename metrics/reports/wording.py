@@ -48,6 +48,11 @@ def _lacks_evidence(judge: JudgeReport) -> bool:
     return judge.verdict.conclusion == "not_enough_evidence" and not judge.held
 
 
+def _falls_short(judge: JudgeReport) -> bool:
+    """It was tested, and did not pass. Tuning may then cost less than the labels that could prove it."""
+    return judge.verdict.outcome is not None and judge.verdict.conclusion in ("not_proven", "not_enough_evidence")
+
+
 def next_steps(project: Project, report: list[CriterionReport]) -> Iterator[Advice]:
     def url(name: str, *args: int) -> str:
         return reverse(name, args=[project.slug, *args])
@@ -123,9 +128,7 @@ def _on_tuning(project: Project, unproven: list[CriterionReport]) -> Iterator[Ad
             )
             yield Advice(f"Test {held.name} on {name}.", detail, "See its versions", link)
             return
-        if short := next(
-            (x.rater for x in judges if x.rater.pk in llms and x.verdict.conclusion == "not_proven"), None
-        ):
+        if short := next((x.rater for x in judges if x.rater.pk in llms and _falls_short(x)), None):
             query = {"criterion": criterion.version.key}
             link = reverse("judge-tune", args=[project.slug, llms[short.pk].pk], query=query)
             detail = "It can learn from your people’s labels."
