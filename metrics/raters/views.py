@@ -40,7 +40,7 @@ def raters(request: ProjectRequest) -> HttpResponse:
         "items": items,
         "people": len({finding.person for finding in found}),
         "tests": sum(finding.effect.p_value is not None for finding in found),
-        "habits": list(habits.items()),
+        "habits": sorted(habits.items(), key=lambda pair: pair[1][0][1].effect.p_value or 0),
         "checks": checks,
         "most": MOST_IN_VIEW,
         "grid": [(person, [each.get(check) for check in checks]) for person, each in here.items()],

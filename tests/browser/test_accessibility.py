@@ -37,6 +37,7 @@ def test_no_page_has_a_serious_fault_in_light_or_dark_or_spills_over_at_phone_wi
 
     waiting = [f"{server.url}/p/demo/work/", f"{server.url}/p/demo/calibration/1/"]
     fullest = [f"{server.url}/p/demo/judges/{path}/" for path in ["2/audit", "5", "6", "7", "7/history", "1/history"]]
+    fullest += [f"{server.url}/p/pairs/label/"]
     waiting += fullest
     for place, url in enumerate(waiting):
         if place < 2 + len(fullest) or resolve(urlsplit(url).path).url_name not in seen | NOT_PAGES | {"schema"}:

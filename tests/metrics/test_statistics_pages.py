@@ -197,6 +197,15 @@ def test_the_raters_page_names_a_harsh_person_and_one_who_drifted(project, lead)
     assert re.search(r"Has come to score higher on Accuracy, from about label (9|10)\d", text(lead, "raters"))
 
 
+def test_with_many_people_the_raters_page_charts_the_two_ends_and_folds_the_tables(project, lead):
+    said = simulated([f"p{n}" for n in range(30)], 60, skill=0.9)
+    load(project, labels=labels_file(**said, severe=said["p0"].replace("1", "0").replace("2", "1")))
+    page = lead.get("/p/desk/raters/").text
+    charted = re.findall(r'<g class="\w+">\s*<text[^>]*>(\w+)', page)
+    assert (len(charted), charted[0]) == (16, "severe")
+    assert "<details><summary>All 31 as a table" in page
+
+
 def test_the_raters_page_finds_a_favoured_side_and_a_pull_to_long_answers(db, member):
     project, rng = make_project(rubric=PAIRWISE), np.random.default_rng(0)
     better, longer, swapped = rng.integers(2, size=(3, 150))
@@ -209,7 +218,7 @@ def test_the_raters_page_finds_a_favoured_side_and_a_pull_to_long_answers(db, me
     project.batches.update(kind=Batch.Kind.ROUND)
     Annotation.objects.filter(item__key__in=[f"q{n}" for n in np.flatnonzero(swapped)]).update(swapped=True)
     found = text(member(project, "lead"), "raters").split("The surest first.")[1].split("Long answers")[0]
-    assert re.search(r"lefty Favours the side shown first .* wordy Favours long answers", found)
+    assert re.search(r"wordy Favours long answers .* lefty Favours the side shown first", found)
     assert found.count("Favours the side") == 1
 
 
