@@ -100,7 +100,7 @@ def record_heartbeat(worker: str) -> None:
     """Say that this process is alive, and keep the leases of the jobs that it is working on."""
     now, holders = timezone.now(), list(_holders)
     _unlocked(Job.objects.filter(holder__in=holders)).update(leased_until=now + LEASE)
-    if not Heartbeat.objects.filter(worker=worker).update(seen_at=now, jobs=len(holders)):
+    if not Heartbeat.objects.filter(worker=worker).update(seen_at=now, jobs=len(holders), pid=os.getpid()):
         Heartbeat.objects.filter(seen_at__lt=now - LEASE).delete()
         Heartbeat.objects.create(worker=worker, host=socket.gethostname(), pid=os.getpid(), seen_at=now)
 
