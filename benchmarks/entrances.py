@@ -47,7 +47,7 @@ LAST = {"rubric set": "p changed.yaml --changed c1", "round relabel": "p"}  # Th
 
 def commands(installation, listed):
     rubric = (installation.folder / "rubric.yaml").read_text()
-    installation.write("changed.yaml", rubric.replace("key: c1,", "key: c1, question: Another?,"))
+    installation.write("changed.yaml", rubric.replace("key: c1,", "key: c1, question: Reworded,"))
     installation.write("second.yaml", "{name: k, connection: c, model: m}")
     installation.write("more.jsonl", json_lines({"id": f"more-{n}", "answer": f"Answer {n}."} for n in range(400)))
     for name, rest in listed.items():

@@ -33,6 +33,8 @@ def measure(name, pages, once):
         for work, path in addresses(installation).items():
             lead.import_an_item()
             pages[f"`{work}`"][name, STATES[0]] = seconds(lead.load, path)
+            if name == "small":
+                continue
             form = answer_form(sheet, *[1] * SHAPES[name].criteria)
             sheet = lead.send_form("/p/p/label/", form).raise_for_status().text
             assert re.search(r'name="assignment" value="(\d+)"', sheet)[1] != form["assignment"]
@@ -44,7 +46,7 @@ def measure(name, pages, once):
 
 def table(what, times, columns, most):
     """The slowest rows by name, and the worst of all the rest."""
-    rows = sorted(times.items(), key=lambda row: -max(row[1].values()))
+    rows = sorted(times.items(), key=lambda row: -max(row[1][column] for column in columns))
     if rest := rows[most:]:
         worst = {column: max(row[column] for _, row in rest) for column in columns}
         rows[most:] = [(f"The other {len(rest)}, at most", worst)]

@@ -7,6 +7,8 @@ import time
 from itertools import count
 from statistics import median
 
+import httpx
+
 from benchmarks.common import PASSWORD, duration
 from benchmarks.shapes import LARGE, labelled_project
 from tests.support.installation import Visitor
@@ -28,12 +30,16 @@ class Lead(Visitor):
 
     def __init__(self, installation):
         token = installation.run("token", "add", "lead", "benchmark").stdout.strip()
-        super().__init__(installation.serve().url)
+        self.server = installation.serve()
+        super().__init__(self.server.url)
         self.sign_in("lead", PASSWORD).headers["Authorization"] = f"Bearer {token}"
         self.numbers = count()
 
     def load(self, path):
-        self.get(path).raise_for_status()
+        try:
+            self.get(path).raise_for_status()
+        except httpx.HTTPError as error:
+            raise SystemExit(f"GET {path}: {error}\n{self.server.output()}") from error
 
     def call(self, path, body=None):
         response = self.post(f"/api/v1/projects/p/{path}", json=body)

@@ -13,13 +13,14 @@ JOINED = {"sqlite": "group_concat({})", "postgresql": "string_agg({}::text, ',')
 
 
 class Milliseconds(Func):
-    """A time, counted from a fixed moment."""
+    """A time, counted from 1970."""
 
     output_field = BigIntegerField()
     template = "(date_part('epoch', %(expressions)s) * 1000)::bigint"
 
     def as_sqlite(self, compiler: Any, connection: Any, **more: Any) -> Any:
-        return self.as_sql(compiler, connection, template="CAST(julianday(%(expressions)s) * 86400000 AS INTEGER)")
+        since = "CAST(round((julianday(%(expressions)s) - 2440587.5) * 86400000) AS INTEGER)"
+        return self.as_sql(compiler, connection, template=since)
 
 
 def fetch_ints(rows: QuerySet[Any], *columns: Any) -> Ints:

@@ -12,7 +12,7 @@ from annotation.projects.access import READERS, ProjectRequest, project_page
 from annotation.rubrics.queries import current_criteria
 from metrics.labels import Labels
 from metrics.loading import load_labels
-from metrics.measured import measured
+from metrics.measured import Measured, measured
 from metrics.pages.charts import Dot, dot_chart
 from metrics.pages.query import Query, explains_refusals
 from metrics.stats.comparison import Comparison, Difference, Measure, Standing, compare, standing
@@ -81,19 +81,21 @@ def comparison(request: ProjectRequest) -> HttpResponse:
     return render(request, "comparisons/compare.html", context)
 
 
+def _compared(labels: Labels, first: Measured, second: Measured) -> Comparison:
+    def work_out() -> Comparison:
+        contests, reference = Contests(labels.ratings), labels.reference()
+        return compare(contests, first.labels, second.labels, reference=reference, passing=labels.passing)
+
+    return labels.ruled_shelf.get(("comparison", first.key, second.key), work_out)
+
+
 def _results(request: ProjectRequest, loaded: list[Labels], pair: tuple[Rater, Rater], margin: float) -> list[Result]:
     compared = []
     for labels in loaded:
         judges = {judge.rater: judge for judge in labels.judges}
         if set(pair) <= judges.keys():
             first, second = (measured(request.project, labels, judges[rater], request.user) for rater in pair)
-            found = compare(
-                Contests(labels.ratings),
-                first.labels,
-                second.labels,
-                reference=labels.reference(),
-                passing=labels.passing,
-            )
+            found = _compared(labels, first, second)
             compared.append((labels.version, first.tuned or second.tuned, found))
     deciding = iter(adjust([x.differences[x.deciding].effect for _, _, x in compared], holm))
     results = []

@@ -57,7 +57,7 @@ def test_after_any_change_the_report_is_that_of_a_new_process(project, lead, mem
 PAGES = [
     *("report/", "report.json", "report/across/", "agreement/?by=field:model", "agreement/?by=split", "raters/"),
     *("scores/?by=model", "scores/combined/", "plan/", "disagreements/", "disagreements/?judges=1"),
-    *("disagreements/?round={round}", "rounds/{round}/agreement/", "calibration/new/"),
+    *("disagreements/?round={round}", "rounds/{round}/agreement/", "calibration/new/", "compare/"),
     *("judges/{judge}/", "judges/{judge}/history/", "judges/{judge}/tune/", "judges/{judge}/audit/"),
 ]
 
