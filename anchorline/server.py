@@ -1,5 +1,6 @@
 """The processes behind `anchorline serve`: granian for the pages and, with no Redis, a worker beside it."""
 
+import os
 import socket
 import sys
 import threading
@@ -14,6 +15,8 @@ WEB_THREADS = 8
 GRACE_SECONDS = 20  # for requests and model calls that are under way when the server is told to stop
 # After each of its 20 queries, an answer can wait this long for a thread that is on a report. Python's own is 5 ms.
 SWITCH_SECONDS = 0.0003
+# For each of granian's threads. Its own 2 MB is less than OpenBLAS takes to invert the matrix of a hundred raters.
+STACK_BYTES = 16 << 20
 EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
@@ -31,6 +34,7 @@ def serve(host: str, port: int, *, processes: int, with_worker: bool, when_ready
     from granian.constants import Interfaces
     from granian.log import LogLevels
 
+    os.environ["RUST_MIN_STACK"] = str(STACK_BYTES)
     server = Granian(
         "anchorline.wsgi:application",
         address=socket.getaddrinfo(host, port, socket.AF_INET6 if ":" in host else socket.AF_INET)[0][4][0],  # type: ignore[arg-type]

@@ -8,8 +8,10 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 
 from tests.support import services
@@ -121,3 +123,17 @@ def test_with_redis_the_command_leaves_the_calls_to_the_workers(tmp_path, model,
     time.sleep(2)
     assert installation.run("judge", "run", "desk", "l").stdout == "l: 20 scored, 20 failed.\n"
     assert len(model.requests) == 40
+
+
+@pytest.mark.once
+def test_a_pages_thread_has_the_stack_to_invert_the_matrix_of_300_raters(installation):
+    """OpenBLAS takes over 3 MB for it. With less, it writes over other memory, and the process dies some time later."""
+    stacks = []
+    for child in psutil.Process(installation.serve(worker=False).pid).children(recursive=True):
+        spans = [[int(x, 16) for x in region.addr.split("-")] for region in child.memory_maps(grouped=False)]
+        for task in Path(f"/proc/{child.pid}/task").iterdir():
+            if (task / "comm").read_text().startswith("tokio") and len(
+                call := (task / "syscall").read_text().split()
+            ) > 2:
+                stacks += [end - start for start, end in spans if start <= int(call[-2], 16) < end]
+    assert min(stacks) > 6_000_000
