@@ -23,6 +23,7 @@ function write(within) {
   const box = one("textarea", within);
   box.hidden = false;
   box.focus();
+  box.scrollIntoView({ block: "nearest" });
 }
 
 // Where several levels can be picked, or a reason is still owed, the criterion stays active.

@@ -35,7 +35,7 @@ def create(slug: str, path: Path | None, starter: str | None, raters: str) -> No
     if bool(path) == bool(starter):
         raise Refusal("Give either --rubric FILE or --starter NAME.")
     source = read_file(path, limit_mb=LIMIT_MB) if path else starter_source(starter or "")
-    rubric = read_document(source, Rubric)
+    rubric = read_document(source, Rubric).model_copy(update={"title": slug} if starter else {})
     create_project(slug=slug, rubric=rubric, expertise=raters, actor=None)
     say("\n".join([f"Created the project {slug}.", *source.notices, *advise(rubric), *pair_notes(rubric)]))
 

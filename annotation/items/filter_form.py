@@ -11,7 +11,12 @@ from annotation.web import Form, set_choices
 
 
 class FilterForm(Form):
-    text = forms.CharField(label="Search", required=False, max_length=500, widget=forms.SearchInput)
+    text = forms.CharField(
+        label="Search",
+        required=False,
+        max_length=500,
+        widget=forms.SearchInput({"placeholder": 'Words, or "a phrase"'}),
+    )
     status = forms.ChoiceField(required=False, choices=[("", "Any"), *STATUSES.items()])
     label = forms.ChoiceField(label="A person said", required=False)
     split = forms.ChoiceField(required=False, choices=[("", "Any"), *Item.Split.choices])

@@ -1,6 +1,7 @@
 """Which items meet a filter. The item browser and a round's draw both ask here."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,8 @@ from annotation.items.word_index import indexed_up_to, items_with, searched_text
 from annotation.models import Annotation, Flag, Item, Project, Rater, Ruling
 from annotation.rubrics.queries import current_criteria, pooled
 
-LOOKED_UP = 4  # words of a search. For any more, the items that have those are read.
+LOOKED_UP = 4  # words of a search. For any more, or for a phrase, the items that have those are read.
+TERM = re.compile(r'["“]([^"“”]+)["”]|(\S+)')
 STATUSES = {
     "unlabelled": "Not labelled",
     "labelled": "Labelled",
@@ -25,7 +27,7 @@ STATUSES = {
 
 @dataclass(frozen=True)
 class ItemFilter:
-    text: str = ""  # every word of it, in the id or a field
+    text: str = ""  # every word or quoted phrase of it, in the id or a field
     split: str = ""
     status: str = ""
     label: str = ""  # that a person gave, as a criterion's key, a colon and a level's position
@@ -38,21 +40,27 @@ def find_items(project: Project, among: QuerySet[Item] | None, wanted: ItemFilte
     """The ids in the order of import, as a list or as a query that has not run yet. None is among all."""
     everything = project.items.all()
     items = _narrowed(project, everything if among is None else among, wanted)
-    ids, words = items.order_by("pk").values_list("pk", flat=True), set(wanted.text.casefold().split())
+    ids, terms = items.order_by("pk").values_list("pk", flat=True), _terms(wanted.text)
+    words = {word for term in terms for word in term.split()}
     if not words and not wanted.field:
         return list(ids) if wanted.label else ids
     fields = [field.name for field in project.fields.all() if field.shown or with_metadata]
     with snapshot():
         last = indexed_up_to(project) if words and not wanted.field else 0
-        found = set(_matching(items.filter(pk__gt=last), words, wanted, fields))
+        found = set(_matching(items.filter(pk__gt=last), terms, wanted, fields))
         if last:
             longest = sorted(words, key=len)[-LOOKED_UP:]
             indexed = set.intersection(*(items_with(project, word, with_metadata=with_metadata) for word in longest))
-            if len(words) > LOOKED_UP:
+            if terms != set(longest):
                 batches = (everything.filter(pk__in=chunk) for chunk in chunks(indexed, 900))
-                indexed = {pk for batch in batches for pk in _matching(batch, words, wanted, fields)}
+                indexed = {pk for batch in batches for pk in _matching(batch, terms, wanted, fields)}
             found |= indexed if items is everything else indexed.intersection(ids)
     return sorted(found)
+
+
+def _terms(text: str) -> set[str]:
+    found = (" ".join((phrase or word).split()) for phrase, word in TERM.findall(text.casefold()))
+    return set(filter(None, found))
 
 
 def _narrowed(project: Project, items: QuerySet[Item], wanted: ItemFilter) -> QuerySet[Item]:
@@ -84,17 +92,17 @@ def _narrowed(project: Project, items: QuerySet[Item], wanted: ItemFilter) -> Qu
     return items
 
 
-def _matching(items: QuerySet[Item], words: set[str], wanted: ItemFilter, fields: list[str]) -> Iterator[int]:
+def _matching(items: QuerySet[Item], terms: set[str], wanted: ItemFilter, fields: list[str]) -> Iterator[int]:
     """Python compares the text, because SQLite folds the case of ASCII letters alone."""
     value = wanted.value.casefold()
-    as_stored = {word: json.dumps(word, ensure_ascii=False)[1:-1] for word in words}
+    as_stored = {term: json.dumps(term, ensure_ascii=False)[1:-1] for term in terms}
     for pk, key, content in items.values_list("pk", "key", "content").iterator(2000):
-        if words:
+        if terms:
             raw, folded_key = content.casefold(), key.casefold()
-            if not all(stored in raw or word in folded_key for word, stored in as_stored.items()):
+            if not all(stored in raw or term in folded_key for term, stored in as_stored.items()):
                 continue
         values = json.loads(content)
         if wanted.field and as_text(values.get(wanted.field)).casefold() != value:
             continue
-        if not words or all(map(searched_text(key, values, fields).__contains__, words)):
+        if not terms or all(map(searched_text(key, values, fields).__contains__, terms)):
             yield pk

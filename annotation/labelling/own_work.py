@@ -5,6 +5,7 @@ from collections import defaultdict
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.text import Truncator
 
 from annotation.items.queries import shown_fields
 from annotation.labelling.queries import own_progress, own_seats
@@ -36,7 +37,7 @@ def own_work(request: ProjectRequest) -> HttpResponse:
             {
                 "assignment": assignment,
                 "round": seat.round,
-                "excerpt": parts[-2 if sheet.pair else -1].excerpt if parts else "",
+                "excerpt": " · ".join(Truncator(part.excerpt).chars(120) for part in parts[:1] + parts[1:][-1:]),
                 "answers": [(x.name, sheet.in_words(x, given[x.pk].level)) for x in criteria if x.pk in given],
                 "flagged": (seat.pk, assignment.item_id) in flags,
                 "open": seat.may_change_answers,

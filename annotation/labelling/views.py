@@ -138,6 +138,7 @@ def _nothing_left(request: ProjectRequest) -> dict[str, Any]:
         "guidelines": project.guidelines,
         "capped": at_daily_cap(project, user),
         "done": sum(own_progress(seat).done for seat in live),
+        "may_go_back": any(seat.done and seat.may_change_answers for seat in seats),
         "skipped": own_assignments(project, user).filter(seat__in=unfinished, state=State.SKIPPED).count(),
         "reasons": [reason for seat in live for reason in why_waiting(seat, user)],
         "results": next((seat.round for seat in seats if seat.sees_results), None),

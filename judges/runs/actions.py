@@ -13,7 +13,7 @@ from annotation.models import Batch, CriterionVersion, Job, Project, User
 from annotation.projects.writing import lock, log
 from judges.methods.similarity import items_to_fit
 from judges.models import JudgeVersion, Run
-from judges.runs.planning import items_in, labels_to_get
+from judges.runs.planning import count_wanted, labels_to_get
 from judges.sealing import taught_items, validation_items
 from judges.versions.actions import version_to_run
 from judges.versions.queries import criteria_of, criterion_of, stages_of
@@ -49,7 +49,7 @@ def start_run(
         if limits not in (UNLIMITED, Limits(run.budget, run.max_calls)):
             raise Refusal(f"A run of {judge.name} is under way, with other limits. Stop it first.")
         return run, wake(run, for_caller=for_caller)
-    total = sum(labels_to_get(judge, items_in(project, scope), retry_failed=retry_failed).values())
+    total = count_wanted(judge, scope, retry_failed=retry_failed)
     if not total:
         return None
     log(project, actor, "run", f"Started the judge {judge.name} on {counted(total, 'label')}.")

@@ -18,6 +18,8 @@ class Run(models.Model):
         LABELLED = "labelled", "Items that people have labelled"
         TRAIN = "train", "Training items that people have labelled"
         TEST = "test", "Test items that people have labelled"
+        # The test items on a criterion that it is tuned on, and all the labelled ones on any other.
+        VERDICT = "verdict", "The items that its verdicts need"
 
     class State(models.TextChoices):
         RUNNING = "running"

@@ -13,6 +13,7 @@ from annotation.rubrics.queries import pooled
 from judges.models import Call, JudgeVersion, Run
 from judges.versions.actions import is_outdated
 from judges.versions.queries import criteria_of
+from judges.versions.tuned import tuned_raters
 
 PAGE = 200
 
@@ -31,7 +32,22 @@ def items_in(project: Project, scope: str) -> QuerySet[Item]:
         return items
     labels = Annotation.objects.filter(item=OuterRef("pk"), counts=True, rater__kind=Rater.Kind.HUMAN)
     items = items.filter(Exists(labels) | Exists(Ruling.objects.filter(item=OuterRef("pk"), stands=True)))
-    return items if scope == Run.Scope.LABELLED else items.filter(split=scope)
+    return items if scope in (Run.Scope.LABELLED, Run.Scope.VERDICT) else items.filter(split=scope)
+
+
+def on_test_only(judge: JudgeVersion, scope: str) -> list[CriterionVersion]:
+    """The criteria on which a run leaves out all but the test items of `items_in`."""
+    criteria = criteria_of(judge) if scope == Run.Scope.VERDICT else []
+    return [criterion for criterion in criteria if judge.rater_id in tuned_raters(judge.project, criterion)]
+
+
+def count_wanted(judge: JudgeVersion, scope: str, *, retry_failed: bool) -> int:
+    items = items_in(judge.project, scope)
+    wanted = labels_to_get(judge, items, retry_failed=retry_failed)
+    if tuned := on_test_only(judge, scope):
+        on_test = labels_to_get(judge, items.filter(split=Item.Split.TEST), retry_failed=retry_failed)
+        wanted |= {criterion: on_test[criterion] for criterion in tuned}
+    return sum(wanted.values())
 
 
 def labels_to_get(
@@ -54,14 +70,14 @@ def still_wanted(
 ) -> Iterator[Wanted]:
     """In the order of the items' ids, a page at a time. `prepare` gets the items of each page that lack a label."""
     labels = _labels(judge, criteria).annotate(settled=_settled(run.retry_failed) | Q(batch=run.batch_id))
-    after = 0
+    after, tuned = 0, on_test_only(judge, run.scope)
     while page := list(items.filter(pk__gt=after).order_by("pk")[:PAGE]):
         after, wanted = page[-1].pk, []
         rows = labels.filter(item__in=[item.pk for item in page])
         have = {row[:3]: row[3:] for row in rows.values_list("item", "version__pool", "replicate", "pk", "settled")}
         for item, version, replicate in product(page, criteria, range(1, judge.replications + 1)):
             earlier, settled = have.get((item.pk, version.pool, replicate), (None, False))
-            if not settled:
+            if not settled and (item.split == Item.Split.TEST or version not in tuned):
                 wanted.append(Wanted(item, version, replicate, earlier))
         prepare(list(dict.fromkeys(each.item for each in wanted)))
         yield from wanted

@@ -150,9 +150,12 @@ def forget_example(*, judge: JudgeVersion, criterion: str, item: str, actor: Use
 
 @transaction.atomic
 def score_on_test(*, judge: JudgeVersion, actor: User | None, for_caller: bool = False) -> Started | None:
-    """Get its labels on the test items that people have labelled, and let pages show how it did."""
+    """Get its labels on the test items that people have labelled, and let pages show how it did.
+
+    Where it is not tuned, its verdict rests on the other labelled items too. Its parent's answers serve for those.
+    """
     judge = ready_to_run(judge, actor, UNLIMITED)
     if not items_in(judge.project, Run.Scope.TEST).exists():
         raise Refusal("People have labelled no test item yet.")
     allow_look(judge, actor)
-    return start_run(judge=judge, actor=actor, scope=Run.Scope.TEST, for_caller=for_caller)
+    return start_run(judge=judge, actor=actor, scope=Run.Scope.VERDICT, for_caller=for_caller)

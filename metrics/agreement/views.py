@@ -68,8 +68,10 @@ def agreement(request: ProjectRequest) -> HttpResponse:
 def _headline(name: str, found: Estimate) -> str:
     if found.value is None:
         return f"Agreement on {name} is undefined: {found.reason}"
-    if found.low is None or found.high is None or (found.low < DEPENDABLE_ALPHA and found.high >= FIRM_ALPHA):
+    if found.low is None or found.high is None:
         return f"It is too early to say how well your people agree on {name}"
+    if found.low < DEPENDABLE_ALPHA and found.high >= FIRM_ALPHA:
+        return f"It is still open whether your people agree well enough on {name}"
     if found.value >= FIRM_ALPHA:
         return f"Your people agree well on {name}"
     if found.value >= DEPENDABLE_ALPHA:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from hashlib import sha256
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -19,6 +20,7 @@ from annotation.projects.writing import log
 from annotation.rubrics.queries import current_criteria
 from annotation.rubrics.schema import as_yaml
 from metrics.evidence import SUMS
+from metrics.evidence.conclusions import Score, scores_of
 from metrics.evidence.pseudonyms import Names, Pseudonyms
 from metrics.evidence.record import calls_table, items_table, record_of
 from metrics.labels import Labels
@@ -62,12 +64,14 @@ def write_evidence(*, project: Project, file: IO[bytes], actor: User | None, pse
         report = [report_on(project, labels, viewer=actor, epsilon=project.epsilon) for labels in loaded]
         figures = report_as_json(project, report, epsilon=project.epsilon)
         figures["caveats"] = [names.sentence(caveat) for caveat in figures["caveats"]]
+        scores = list(scores_of(project, loaded, actor))
         record = {"made_at": timezone.now(), "pseudonyms": pseudonyms} | record_of(project, names)
         pack.add("references.csv", Table(("criterion", "item", "label"), _references(loaded, keys)))
         pack.add("measured.csv", Table(("criterion", "judge", "item"), _measured(report, keys)))
-        for name, content in (("report.json", figures), ("method.json", record)):
+        documents = {"report.json": figures, "scores.json": list(map(asdict, scores)), "method.json": record}
+        for name, content in documents.items():
             pack.add(name, json.dumps(content, cls=DjangoJSONEncoder, ensure_ascii=False, allow_nan=False, indent=1))
-        pack.add("report.html", _page(project, report, record, figures, pack.hashes))
+        pack.add("report.html", _page(project, report, scores, record, figures, pack.hashes))
         pack.add(SUMS, "".join(f"{digest}  {name}\n" for name, digest in sorted(pack.hashes.items())))
     log(project, actor, "evidence", f"Made an evidence pack with the fingerprint {pack.hashes[SUMS]}.")
     return pack.hashes[SUMS]
@@ -103,6 +107,7 @@ def _measured(report: Iterable[CriterionReport], keys: list[str]) -> Iterator[tu
 def _page(
     project: Project,
     report: list[CriterionReport],
+    scores: list[Score],
     record: dict[str, Any],
     figures: dict[str, Any],
     hashes: dict[str, str],
@@ -121,6 +126,7 @@ def _page(
         ],
         "imported_people": Rater.Kind.HUMAN in imported,
         "imported_judges": Rater.Kind.JUDGE in imported,
+        "scores": scores,
         "record": record,
         "figures": figures,
         "hashes": sorted((name, digest) for name, digest in hashes.items() if "/" not in name),

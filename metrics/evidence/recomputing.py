@@ -90,7 +90,11 @@ def checks(said: Said, criterion: Json, reported: Json, groups: Ints, in_test: I
         counted = figures["scored"] + figures["failed"] + figures["not_applicable"]
         least, most = int((own[fair] != ABSENT).sum()), int((own != ABSENT).sum())
         yield Check(f"items that {name} labelled", counted, min(max(counted, least), most))
-        yield Check(f"of those, {name} is measured on", len(measured), int((labels != ABSENT).sum()))
+        yield Check(
+            f"of those, items that may count for {name} once people label them",
+            len(measured),
+            int((labels != ABSENT).sum()),
+        )
         if figures["tuning"] == "tuned":
             on_test = bool(in_test[measured].all()) and np.array_equal(
                 labels[fair], np.where(in_test, own, ABSENT)[fair]

@@ -17,6 +17,7 @@ from annotation.text import hashed
 from judges.models import Call, JudgeVersion, Run
 from judges.runs.readings import criterion_read
 from metrics.audits.card import audit_card, card_as_json
+from metrics.evidence.conclusions import approvals_of
 from metrics.evidence.pseudonyms import Names
 from metrics.measured import exposure
 from metrics.reports.figures import as_words
@@ -53,6 +54,7 @@ def record_of(project: Project, names: Names) -> Json:
         ],
         "samples": list(_samples(project, names)),
         "judges": [_judge(x) for x in project.judge_versions.select_related("rater", "connection").order_by("pk")],
+        "approvals": list(approvals_of(project, names)),
         "audits": list(_audits(project)),
         "test_items": str(exposure(project)),
         "unsealed_at": project.unsealed_at,

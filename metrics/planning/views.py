@@ -38,7 +38,7 @@ def plan(request: ProjectRequest) -> HttpResponse:
     aims = list(precision_aims(labels, said, margin=margin))
     if judge and said:
         aims.insert(0, verdict_aim(labels, said, judge.rater.name, epsilon=project.epsilon, power=power))
-    if passes := Scorer.of(request, labels, judge, sample_of(project, [labels])).pass_rate():
+    if passes := Scorer.of(project, request.user, labels, judge, sample_of(project, [labels])).pass_rate():
         aims.append(by_width(f"know the pass rate to within ±{margin:g}", passes.corrected, margin))
     longest = max(aim.total for aim in aims) or 1
     # Counted only as far as any aim needs.

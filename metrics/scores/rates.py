@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from annotation.projects.access import ProjectRequest
+from annotation.models import Project, User
 from metrics.labels import JudgeLabels, Labels
 from metrics.measured import measured
 from metrics.scores.sampling import Sample, splits_were_given
@@ -108,15 +108,17 @@ class Scorer:
     _by_people: dict[bytes, Floats] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, request: ProjectRequest, labels: Labels, judge: JudgeLabels | None, sample: Sample) -> "Scorer":
+    def of(
+        cls, project: Project, viewer: User | None, labels: Labels, judge: JudgeLabels | None, sample: Sample
+    ) -> "Scorer":
         labelled = labels.ratings.per_item > np.maximum(labels.not_applicable - 1, 0)
         answered = labels.ratings.per_item + labels.not_applicable > 0
         if judge is None:
             return cls(labels, Evidence(sample, labels.items.groups, labelled, answered))
         untouched = None
-        if (found := measured(request.project, labels, judge, request.user)).tuned:
+        if (found := measured(project, labels, judge, viewer)).tuned:
             # Test items speak for the others only if chance made them test items.
-            untouched = labels.items.in_test & (not found.held and not splits_were_given(request.project))
+            untouched = labels.items.in_test & (not found.held and not splits_were_given(project))
         verdict = np.where(judge.labels < 0, judge.labels, np.isin(judge.labels, labels.passing))
         by_class = sample.by_class.get(labels.version.criterion_id)
         return cls(

@@ -11,18 +11,18 @@ from annotation.errors import Refusal
 from annotation.projects.access import LEADS, READERS, ProjectRequest, project_page
 from annotation.rubrics.queries import current_criteria
 from annotation.web import whole_number
-from metrics.labels import JudgeLabels, Labels
+from metrics.labels import Labels
 from metrics.loading import load_labels
 from metrics.models import Sampling
 from metrics.pages.charts import Chart, Dot, dot_chart
 from metrics.pages.query import Query, explains_refusals
 from metrics.reports.figures import number, percent
 from metrics.scores.actions import declare_sampling
+from metrics.scores.choosing import best_first
 from metrics.scores.combining import points_of, totals
 from metrics.scores.rates import Evidence, Rate, Scorer
 from metrics.scores.sampling import sample_of
 from metrics.scores.systems import Ranking, pick_field, rankings, systems
-from metrics.stats.data import ABSENT
 
 MOST_LEVELS_BY_SYSTEM = 7
 
@@ -32,12 +32,13 @@ MOST_LEVELS_BY_SYSTEM = 7
 def scores(request: ProjectRequest) -> HttpResponse:
     project, query = request.project, Query(request)
     [labels] = load_labels(project, [query.criterion()])
-    version, judge = labels.version, query.judge(_best_first(labels), label="Judge to correct")
-    scorer = Scorer.of(request, labels, judge, sample_of(project, [labels]))
+    version, judge = labels.version, query.judge(best_first(project, labels), label="Judge to correct")
+    scorer = Scorer.of(project, request.user, labels, judge, sample_of(project, [labels]))
     passes, mean = scorer.pass_rate(), scorer.mean()
     shares = [(level, scorer.share(level.position)) for level in labels.options]
     context: dict[str, Any] = {"version": version, "judge": judge, "passes": passes, "mean": mean, "shares": shares}
-    ranked = []
+    own, ranked = project.judge_versions.filter(rater=judge.rater if judge else None).first(), []
+    context["later"] = own and project.judge_versions.filter(name=own.name, number__gt=own.number).order_by("pk").last()
     if version.compare:
         sides = zip(("first", "second"), version.compare, strict=True)
         fields = [pick_field(query, name, f"Who wrote {side}", writer_of=side) for name, side in sides]
@@ -73,7 +74,7 @@ def combined(request: ProjectRequest) -> HttpResponse:
     loaded = [labels for labels, _ in usable]
     judges = [{judge.rater: judge for judge in labels.judges} for labels in loaded]
     judge = query.judge(
-        [x for x in _best_first(loaded[0]) if all(x.rater in each for each in judges)], label="Judge to correct"
+        [x for x in best_first(project, loaded[0]) if all(x.rater in each for each in judges)], label="Judge to correct"
     )
     field = pick_field(query, "by", "By system")
     weights = [query.number(f"weight-{x.version.key}", f"Weight of {x.version.name}", 1, 0, 100) for x in loaded]
@@ -81,7 +82,7 @@ def combined(request: ProjectRequest) -> HttpResponse:
         raise Refusal("Give at least one criterion a weight above 0.")
     sample = sample_of(project, loaded)
     scorers = [
-        Scorer.of(request, x, each[judge.rater] if judge else None, sample)
+        Scorer.of(project, request.user, x, each[judge.rater] if judge else None, sample)
         for x, each in zip(loaded, judges, strict=True)
     ]
     found, everywhere = (
@@ -115,11 +116,6 @@ def declare(request: ProjectRequest) -> HttpResponse:
     )
     query: dict[str, Any] = {"criterion": criterion} | ({"judge": str(judge)} if judge else {})
     return redirect(reverse("scores", args=[request.project.slug], query=query))
-
-
-def _best_first(labels: Labels) -> list[JudgeLabels]:
-    """By the items covered, then by age. Choosing on agreement with the sample would flatter the correction."""
-    return sorted(labels.judges, key=lambda judge: (round(float(np.mean(judge.labels == ABSENT)), 1), judge.rater.pk))
 
 
 def _about(query: Query, evidence: Evidence) -> dict[str, Any]:

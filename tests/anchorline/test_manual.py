@@ -28,7 +28,7 @@ def commands(group, *names):
 def test_every_link_leads_somewhere_and_every_page_and_image_is_linked():
     broken, reached = [], {ROOT / "README.md"}
     for page in PAGES:
-        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        for path, anchor in re.findall(r'(?:\]\(|<img src=")(?!https?:)([^)"#]*)#?([^)"]*)', prose(page)):
             reached.add(target := (page.parent / path).resolve() if path else page)
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {path}#{anchor}")

@@ -54,7 +54,7 @@ def test_it_finds_what_reading_the_items_finds(project):
         load(other, items=json_lines([{"id": batch, "answer": " ".join(WORDS)}]))
         if batch < 3:  # The last items are not in the index yet.
             work_off()
-    parts = [word[at : at + 3] for word in [*WORDS, "q1-1", "answer"] for at in (0, 1)]
+    parts = [word[at : at + 3] for word in [*WORDS, "q1-1", "answer"] for at in (0, 1)] + ['"pain é"', '"e s"']
     searches = [
         {
             "text": " ".join(rng.sample(parts, rng.randrange(1, 4))),

@@ -41,7 +41,7 @@ def store_items(project: Project, items: StagedItems, *, replace: bool) -> list[
     now_hidden = [name for name, shown in items.fields.items() if not shown]
     if project.fields.filter(name__in=now_hidden, shown=True).update(shown=False):
         after_choosing_fields(project)
-    return _notes(items)
+    return _notes(items, changed=changed)
 
 
 def _drop_unchanged(project: Project, items: StagedItems, *, replace: bool) -> None:
@@ -112,12 +112,14 @@ def _settle_splits(project: Project, items: StagedItems) -> None:
         raise items.refusal(n, f"{cause} All items of a group must share a split.")
 
 
-def _notes(items: StagedItems) -> list[str]:
+def _notes(items: StagedItems, *, changed: int) -> list[str]:
     blank = "CASE WHEN NOT has_text AND content IS NOT NULL THEN n END"
     stored, groups, blanks, first_blank = items.stage.first(
         f"SELECT COUNT(*), COUNT(DISTINCT grp), COUNT({blank}), MIN({blank}) FROM staged_items"
     )
     notes = [f"Imported {counted(stored, 'item')} from {', '.join(source.name for source in items.sources)}."]
+    if changed:
+        notes.append(f"Of those, already there and now replaced or filled in: {counted(changed, 'item')}.")
     if again := items.count - stored:
         notes.append(f"Already there, and left unchanged: {counted(again, 'item')}.")
     if blanks:
