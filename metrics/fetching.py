@@ -37,7 +37,11 @@ def fetch_ints(rows: QuerySet[Any], *columns: Any) -> Ints:
     with connection.cursor() as cursor:
         wanted = ", ".join(map(joined.format, names))
         cursor.execute(f"WITH found({', '.join(names)}) AS ({sql}) SELECT {wanted} FROM found", params)
-        return np.array([np.fromstring(text or "", dtype=np.int64, sep=",") for text in cursor.fetchone()]).T
+        texts = list(cursor.fetchone())
+    table = np.empty((len(columns), texts[0].count(",") + 1 if texts[0] else 0), dtype=np.int64)
+    for column in table:
+        column[:] = np.fromstring(texts.pop(0) or "", dtype=np.int64, sep=",")
+    return table.T
 
 
 def fetch_ids(rows: QuerySet[Any], column: str = "pk") -> Ints:
