@@ -8,9 +8,10 @@ import argparse
 import json
 import sys
 import uuid
+from collections import defaultdict
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import cycle
+from itertools import cycle, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
@@ -22,14 +23,16 @@ from benchmarks.peers.label_studio import LabelStudio
 from benchmarks.peers.ours import Anchorline
 from benchmarks.peers.potato import Potato
 from benchmarks.peers.table import LARGE, SMALL, table
-from benchmarks.peers.tool import FIELDS, Tool
+from benchmarks.peers.tool import FIELDS
 from tests.support.services import POSTGRES_URL
 
-# Requests that a crowd leaves unanswered would slow what follows, so the tool is restarted.
-BASICS = [m.first_start, m.importing, m.idle, m.alone]
-EVERYTHING = [*BASICS, m.in_a_browser, m.crowd, Tool.restart, m.lists, m.exporting]
-AT_SCALE = [m.first_start, m.importing, m.alone, m.lists]
-ON_POSTGRES = [*BASICS, m.crowd, Tool.restart, m.lists, m.exporting]
+TURNS = 3  # A machine's speed drifts, so the tools take turns at the short measurements, and the median counts.
+SET_UP = [m.first_start, m.importing, m.idle]
+# Requests that a crowd leaves unanswered would slow what follows, so there is a restart.
+AT_WORK = [*[m.alone] * TURNS, *[m.crowd] * 2, m.restart, *[m.lists] * TURNS, m.exporting]
+EVERYTHING = [*SET_UP, *[m.in_a_browser] * TURNS, *AT_WORK]
+AT_SCALE = [*SET_UP, *[m.alone, m.lists] * TURNS]
+IN_POTATO = (m.first_start, m.alone, m.crowd)
 
 
 @contextmanager
@@ -43,16 +46,20 @@ def new_database():
             connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
-def measure(make, rows, steps, *, on_postgres=False):
-    figures = {}
+def measure(makers, rows, steps, *, on_postgres=False):
+    """Each tool's figures, by its name, the number of items and whether that was on PostgreSQL."""
     with ExitStack() as stack:
-        options = {"database_url": stack.enter_context(new_database())} if on_postgres else {}
-        tool = make(Path(stack.enter_context(TemporaryDirectory())), rows, **options)
-        stack.callback(tool.stop)
-        for step in steps:
-            figures |= step(tool) or {}
-    print(type(tool).__name__, len(rows), "on PostgreSQL" * on_postgres, figures, file=sys.stderr)
-    return figures
+        tools, figures = {}, {name: defaultdict(list) for name in makers}
+        for name, make in makers.items():
+            options = {"database_url": stack.enter_context(new_database())} if on_postgres else {}
+            tools[name] = make(Path(stack.enter_context(TemporaryDirectory())), rows, **options)
+            stack.callback(tools[name].stop)
+        for step, (name, tool) in product(steps, tools.items()):
+            if (name != "Potato" or step in IN_POTATO) and (found := step(tool)):
+                print(name, len(rows), "on PostgreSQL" * on_postgres, found, file=sys.stderr)
+                for figure, value in found.items():
+                    figures[name][figure].append(value)
+    return {(name, len(rows), on_postgres): dict(figures[name]) for name in makers}
 
 
 def repeat(rows, size):
@@ -66,11 +73,9 @@ if __name__ == "__main__":
     parser.add_argument("--potato", type=Path, required=True, help="likewise")
     given = parser.parse_args()
     source = [json.loads(line) for line in given.items.read_text(encoding="utf-8").split("\n") if line]
-    small, large, results = repeat(source, SMALL), repeat(source, LARGE), {}
     tools = {"Anchorline": Anchorline, "Label Studio": partial(LabelStudio, executable=given.label_studio.absolute())}
-    for items, steps, on_postgres in [(small, EVERYTHING, False), (small, ON_POSTGRES, True), (large, AT_SCALE, False)]:
-        for name, make in tools.items() if POSTGRES_URL or not on_postgres else ():
-            results[name, len(items), on_postgres] = measure(make, items, steps, on_postgres=on_postgres)
-    potato = partial(Potato, executable=given.potato.absolute())
-    results["Potato", SMALL, False] = measure(potato, small, [m.first_start, m.idle, m.alone, m.crowd])
-    print(table(results))
+    potato = {"Potato": partial(Potato, executable=given.potato.absolute())}
+    results = measure(tools | potato, repeat(source, SMALL), EVERYTHING)
+    if POSTGRES_URL:
+        results |= measure(tools, repeat(source, SMALL), [*SET_UP, *AT_WORK], on_postgres=True)
+    print(table(results | measure(tools, repeat(source, LARGE), AT_SCALE)))

@@ -4,6 +4,7 @@ import csv
 import random
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from statistics import median
 
 import httpx
@@ -13,10 +14,12 @@ from benchmarks.peers.tool import HOST
 from tests.support.services import CHROMIUM
 
 CROWD = 20
-ALONE_SECONDS, CROWD_SECONDS, LIST_SECONDS = 10, 15, 5
-KEY_PRESSES = 20
+ALONE_SECONDS, CROWD_SECONDS, LIST_SECONDS = 4, 12, 2
+KEY_PRESSES = 10
 OFFLINE = ["--disable-background-networking", f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {HOST}"]
 NOTE_THE_KEY = "addEventListener('keydown', (x) => x.key === 'Enter' && (window.submittedAt = x.timeStamp), true)"
+
+_numbers = count()
 
 
 def seconds(work, *args):
@@ -31,6 +34,10 @@ def repeated(work, *, for_seconds):
     while len(times) < 3 or sum(times) < for_seconds:
         times.append(seconds(work))
     return times
+
+
+def restart(tool):
+    tool.restart()
 
 
 def first_start(tool):
@@ -55,20 +62,24 @@ def importing(tool):
     return figures | {"import memory": max(sizes)}
 
 
-def annotator(tool, name):
+def new_user(tool):
+    return tool.sign_up(f"user{next(_numbers)}")
+
+
+def annotator(tool):
     """`tool.answers` is a generator. Each step saves an answer and gets the next item."""
-    steps = tool.answers(tool.sign_up(name), random.Random(name))
+    steps = tool.answers(new_user(tool), random.Random(0))
     next(steps)
     return steps
 
 
 def alone(tool):
-    return {"loop": median(repeated(annotator(tool, "alone").__next__, for_seconds=ALONE_SECONDS))}
+    return {"loop": median(repeated(annotator(tool).__next__, for_seconds=ALONE_SECONDS))}
 
 
 def crowd(tool):
     """No pause to read. Someone whose request fails loads the page again, and that answer does not count."""
-    clients = [tool.sign_up(f"annotator{n}") for n in range(CROWD)]
+    clients = [new_user(tool) for _ in range(CROWD)]
     team = [tool.answers(client, random.Random(n)) for n, client in enumerate(clients)]
     for steps in team:
         next(steps)
@@ -92,7 +103,7 @@ def crowd(tool):
 
 def in_a_browser(tool):
     """The time is the page's own, from the key to the first frame that has the next item."""
-    cookies, screen, sizes, times = tool.sign_up("browser").cookies, tool.screen, [], []
+    cookies, screen, sizes, times = new_user(tool).cookies, tool.screen, [], []
     shown = f"old => {{ const now = {screen.shown}; return now && now !== old && performance.now(); }}"
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
@@ -121,7 +132,7 @@ def in_a_browser(tool):
 
 def lists(tool):
     """An answer is saved before each load, so that no list can be one that was kept."""
-    figures, answering = {}, annotator(tool, "between")
+    figures, answering = {}, annotator(tool)
     for name, path in zip(("by text", "by label"), tool.lists(), strict=True):
         assert tool.matches(tool.lead.get(path).raise_for_status()) > 0
         times, deadline = [], time.perf_counter() + LIST_SECONDS

@@ -1,5 +1,7 @@
 """The figures as the table in `docs/performance.md`."""
 
+from statistics import median
+
 SMALL, LARGE = 10_000, 100_000
 # The work, its figure, the number of items, and how many times better than Label Studio and than Potato we aim to be.
 ROWS = [
@@ -36,7 +38,7 @@ def table(results):
     for work, figure, size, *goals in ROWS:
         found = {name: [] for name, _, _ in results}
         for (name, items, _), figures in results.items():
-            found[name] += [figures[figure]] if items == size and figure in figures else []
+            found[name] += [median(figures[figure])] if items == size and figure in figures else []
         ours, cells = found["Anchorline"][0], []
         for name, goal in zip(("Anchorline", "Label Studio", "Potato"), (None, *goals), strict=True):
             cells.append(" / ".join(written(figure, value) for value in found[name]))
@@ -45,5 +47,7 @@ def table(results):
                 aim = f" ({round(goal, 1):g}×{', missed' * (min(ratios) < goal)})" if goal and ratios else ""
                 cells.append(f"{min(ratios):.{int(min(ratios) < 100)}f}×{aim}" if ratios else "")
         lines.append(f"| {work} | {' | '.join(cells)} |")
-    failed = [f"{name} {x['failures']}" + " on PostgreSQL" * pg for (name, _, pg), x in results.items() if "crowd" in x]
+    failed = [
+        f"{name} {sum(x['failures'])}" + " on PostgreSQL" * pg for (name, _, pg), x in results.items() if "crowd" in x
+    ]
     return "\n".join([*lines, "", f"Failed requests among 20 annotators: {', '.join(failed)}."])

@@ -7,7 +7,6 @@ from django.utils.http import content_disposition_header
 from annotation.files.writing import FORMATS
 from annotation.models import Project, User
 from annotation.projects.access import LEADS, ProjectRequest, project_page
-from metrics.evidence.pack import write_evidence
 from metrics.transfer.actions import export
 from metrics.transfer.packing import pack_project
 from metrics.transfer.tables import TABLES
@@ -38,6 +37,8 @@ def as_download(
         raise Http404
     file = TemporaryFile()  # noqa: SIM115 (The response closes it.)
     if what == "evidence":
+        from metrics.evidence.pack import write_evidence  # here, as a table needs no NumPy
+
         write_evidence(project=project, file=file, actor=user, pseudonyms=pseudonyms)
     else:
         pack_project(project=project, file=file, actor=user)
