@@ -1,5 +1,6 @@
 """The processes behind `anchorline serve`: granian for the pages and, with no Redis, a worker beside it."""
 
+import gc
 import os
 import socket
 import sys
@@ -72,6 +73,7 @@ def _when_listening(host: str, port: int, then: Callable[[], None]) -> None:
 
 def _load_application() -> Any:
     exit_with_parent()
+    gc.set_threshold(20_000)  # By default, each request makes enough objects to start a collection or two.
     sys.setswitchinterval(SWITCH_SECONDS)
     from anchorline.wsgi import application
 

@@ -187,7 +187,8 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
-AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "annotation.people.sessions.Accounts"]
+SESSION_ENGINE = "annotation.people.sessions"
 # By name and address together, so that nobody on a LAN can lock a colleague out. Behind a proxy it is by name alone:
 # X-Forwarded-For is not read, since a proxy that passed it on unchanged would let a guesser choose a new address.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]

@@ -1,4 +1,4 @@
-"""Queries for the annotator's loop. Django takes several times as long to build one as the database takes to run it."""
+"""Queries for the busiest pages. Django takes several times as long to build one as the database takes to run it."""
 
 from collections.abc import Callable
 from copy import copy
@@ -13,9 +13,12 @@ Row = TypeVar("Row")
 STAND_IN = 1_987_654_000  # No query has a constant of its own that is this number, or one just above it.
 
 
-def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row]]:
-    """Compile the query once. `build` takes ids or texts, and must use each only as a value to filter by."""
-    stand_ins = range(STAND_IN, STAND_IN + len(signature(build).parameters))
+def prepared(build: Callable[..., QuerySet[Any, Row]], values: int = 0) -> Callable[..., list[Row]]:
+    """Compile the query once. `build` takes ids or texts, and must use each only as a value to filter by.
+
+    Say how many `values` it takes, if its signature does not.
+    """
+    stand_ins = range(STAND_IN, STAND_IN + (values or len(signature(build).parameters)))
 
     @cache
     def compiled() -> tuple[Any, ...]:
@@ -41,6 +44,19 @@ def save_fields(row: Model, *names: str) -> None:
     fields: list[Any] = [row._meta.get_field(name) for name in names]
     values = [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
     _update(type(row), row.pk, ", ".join(f'"{field.column}" = %s' for field in fields), values)
+
+
+def insert(*rows: Model) -> None:
+    """As `bulk_create`, for a few rows of one model. The last is given its id."""
+    database, fields = connections["default"], rows[0]._meta.concrete_fields[1:]
+    columns, places = ", ".join(f'"{field.column}"' for field in fields), f"({', '.join(['%s'] * len(fields))})"
+    values = [field.get_db_prep_save(field.pre_save(row, True), database) for row in rows for field in fields]
+    with database.cursor() as cursor:
+        table = rows[0]._meta.db_table
+        cursor.execute(
+            f'INSERT INTO "{table}" ({columns}) VALUES {", ".join([places] * len(rows))} RETURNING "id"', values
+        )
+        rows[-1].pk, rows[-1]._state.adding = max(cursor.fetchall())[0], False
 
 
 def add_to(model: type[Model], pk: int, column: str, step: int) -> None:

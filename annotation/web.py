@@ -74,7 +74,7 @@ def full_url(request: HttpRequest, path: str) -> str:
 
 def sign_in(request: HttpRequest, user: Any) -> None:
     """For someone who has shown who they are by other means than their password."""
-    login(request, user, "django.contrib.auth.backends.ModelBackend")
+    login(request, user, "annotation.people.sessions.Accounts")
 
 
 def is_sent_again(request: HttpRequest) -> bool:

@@ -5,7 +5,7 @@ from django import forms
 
 from annotation.items.search import STATUSES, ItemFilter
 from annotation.models import Item, Project
-from annotation.rubrics.queries import scored_criteria
+from annotation.rubrics.queries import criteria_at
 from annotation.text import storable
 from annotation.web import Form, set_choices
 
@@ -28,7 +28,8 @@ class FilterForm(Form):
         super().__init__(*args, **kwargs)
         levels = [
             (version.name, [(f"{version.key}:{x.position}", f"{version.name}: {x.title}") for x in version.levels])
-            for version in scored_criteria(project)
+            for version in criteria_at(project, project.rubric)
+            if not version.is_note
         ]
         names = [field.name for field in project.fields.all() if field.shown or with_metadata]
         set_choices(self, "label", levels, blank="Anything")

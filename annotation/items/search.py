@@ -12,7 +12,7 @@ from annotation.bulk import chunks, snapshot
 from annotation.files.rows import as_text
 from annotation.items.word_index import indexed_up_to, items_with, searched_text
 from annotation.models import Annotation, Flag, Item, Project, Rater, Ruling
-from annotation.rubrics.queries import current_criteria, pooled
+from annotation.rubrics.queries import criteria_at, pooled
 
 LOOKED_UP = 4  # words of a search. For any more, or for a phrase, the items that have those are read.
 TERM = re.compile(r'["“]([^"“”]+)["”]|(\S+)')
@@ -70,7 +70,7 @@ def _narrowed(project: Project, items: QuerySet[Item], wanted: ItemFilter) -> Qu
         items = items.filter(pk__in=project.items.filter(round_entries__round=int(wanted.round)))
     if not wanted.status and not wanted.label:
         return items
-    criteria = current_criteria(project)
+    criteria = criteria_at(project, project.rubric)
     by_people = Annotation.objects.filter(counts=True, rater__in=project.raters.filter(kind=Rater.Kind.HUMAN))
     if wanted.status:
         on_item = {"item": OuterRef("pk"), "version__in": pooled(criteria)}

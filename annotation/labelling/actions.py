@@ -13,7 +13,7 @@ from annotation.labelling.queries import own_assignments, own_labels
 from annotation.labelling.sheet import Sheet
 from annotation.labels.stamps import restamp
 from annotation.models import Annotation, Assignment, CriterionVersion, Project, Round, Standing, User
-from annotation.prepared import add_to, prepared, save_fields
+from annotation.prepared import add_to, insert, prepared, save_fields
 from annotation.projects.writing import lock
 from annotation.rounds.policies import apply_policy
 from annotation.rounds.reserving import HOLD, has_seen_labels, release, reserve_next
@@ -196,7 +196,8 @@ def _store(assignment: Assignment, sheet: Sheet, answers: Mapping[CriterionVersi
     blind = {label.version.pool for label in labels if label.counts}
     if superseded := [pk for pk, pool in _counting(*where.values()) if pool in blind]:
         Annotation.objects.filter(pk__in=superseded).update(counts=False)
-    Annotation.objects.bulk_create(labels)
+    if labels:
+        insert(*labels)
     restamp(project.pk)
 
 

@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotation.models import Assignment, Item, Project, Round, RoundItem, Seat, Sighting, Standing, User
-from annotation.prepared import add_to, prepared, save_fields
+from annotation.prepared import add_to, insert, prepared, save_fields
 from annotation.projects.access import labellers
 from annotation.rounds.checks import due_check
 from annotation.rounds.marks import has_qualified
@@ -139,7 +139,7 @@ def _reserve_in(seat: Seat, user: User) -> Assignment | None:
         if entry.tie_break and not _has_tie_breaker(entry):
             new.standing = Standing.TIE_BREAK
     new.swapped, new.held_until = random.random() < 0.5, timezone.now() + HOLD
-    new.save()
+    insert(new)
     return new
 
 
