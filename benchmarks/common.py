@@ -2,6 +2,7 @@
 
 import random
 import tempfile
+import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -32,6 +33,12 @@ def new_project(size):
         made.run("project", "create", "p", "--rubric", made.write("rubric.yaml", RUBRIC))
         made.run("import", "p", "--items", made.write("items.jsonl", json_lines(items)))
         yield made
+
+
+def seconds(work, *args):
+    started = time.perf_counter()
+    work(*args)
+    return time.perf_counter() - started
 
 
 def duration(value):

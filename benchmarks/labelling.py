@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from multiprocessing import get_context
 from statistics import median, quantiles
 
-from benchmarks.common import PASSWORD, duration
-from benchmarks.report import Lead, seconds
+from benchmarks.common import PASSWORD, duration, seconds
+from benchmarks.report import Lead
 from benchmarks.shapes import LARGE, Shape, items_of, labelled_project
 from tests.support.installation import Visitor, eventually
 from tests.support.model_server import ModelServer, score

@@ -9,9 +9,9 @@ import re
 from collections import defaultdict
 from itertools import chain
 
-from benchmarks.common import duration
+from benchmarks.common import duration, seconds
 from benchmarks.entrances import COMMANDS, LAST, commands, writes
-from benchmarks.report import Lead, beside_the_driver, seconds
+from benchmarks.report import Lead, beside_the_driver
 from benchmarks.routes import addresses
 from benchmarks.shapes import LARGE, SMALL, WIDE, labelled_project
 from tests.support.samples import answer_form

@@ -3,13 +3,12 @@
 ANCHORLINE_TEST_DATABASE=postgresql measures that database instead.
 """
 
-import time
 from itertools import count
 from statistics import median
 
 import httpx
 
-from benchmarks.common import PASSWORD, duration
+from benchmarks.common import PASSWORD, duration, seconds
 from benchmarks.shapes import LARGE, labelled_project
 from tests.support.installation import Visitor
 from tests.support.workload import query
@@ -17,12 +16,6 @@ from tests.support.workload import query
 FETCH = "SELECT item_id, rater_id, version_id, level FROM annotation_annotation"
 REPORTS = {"The verdict page": "/p/p/report/", "The report as JSON, with every figure": "/p/p/report.json"}
 TIMES = 3
-
-
-def seconds(work, *args):
-    started = time.perf_counter()
-    work(*args)
-    return time.perf_counter() - started
 
 
 class Lead(Visitor):

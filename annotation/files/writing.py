@@ -34,7 +34,7 @@ def as_csv(table: Table) -> Iterator[bytes]:
 
 
 def _quoted_line(row: Sequence[Any]) -> bytes:
-    """On long text this is ten times as fast as `csv`, which looks at each character."""
+    """Not by `csv`, which looks at each character in turn, and so is slow on long text."""
     cells = '","'.join([guard(x if isinstance(x, str) else as_text(x)).replace('"', '""') for x in row])
     return f'"{cells}"\r\n'.encode()
 

@@ -5,7 +5,8 @@ import uuid
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
-from benchmarks.peers.tool import CRITERIA, FIELDS, HOST, LEVELS, OVERLAP, PASSWORD, WORD, Screen, Tool
+from benchmarks.common import PASSWORD
+from benchmarks.peers.tool import CRITERIA, FIELDS, HOST, LEVELS, OVERLAP, WORD, Screen, Tool
 
 OFFLINE = {
     "COLLECT_ANALYTICS": "false",

@@ -10,6 +10,7 @@ from statistics import median
 import httpx
 from playwright.sync_api import sync_playwright
 
+from benchmarks.common import seconds
 from benchmarks.peers.tool import HOST
 from tests.support.services import CHROMIUM
 
@@ -20,12 +21,6 @@ OFFLINE = ["--disable-background-networking", f"--host-resolver-rules=MAP * ~NOT
 NOTE_THE_KEY = "addEventListener('keydown', (x) => x.key === 'Enter' && (window.submittedAt = x.timeStamp), true)"
 
 _numbers = count()
-
-
-def seconds(work, *args):
-    started = time.perf_counter()
-    work(*args)
-    return time.perf_counter() - started
 
 
 def repeated(work, *, for_seconds):

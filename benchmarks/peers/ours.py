@@ -7,7 +7,8 @@ import subprocess
 import sys
 import time
 
-from benchmarks.peers.tool import CRITERIA, LEVELS, OVERLAP, PASSWORD, WORD, Screen, Tool
+from benchmarks.common import PASSWORD
+from benchmarks.peers.tool import CRITERIA, LEVELS, OVERLAP, WORD, Screen, Tool
 from tests.support.installation import Visitor
 from tests.support.samples import answer_form
 

@@ -3,7 +3,8 @@
 import json
 import re
 
-from benchmarks.peers.tool import CRITERIA, FIELDS, HOST, LEVELS, OVERLAP, PASSWORD, Tool
+from benchmarks.common import PASSWORD
+from benchmarks.peers.tool import CRITERIA, FIELDS, HOST, LEVELS, OVERLAP, Tool
 
 
 class Potato(Tool):

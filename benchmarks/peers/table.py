@@ -2,6 +2,8 @@
 
 from statistics import median
 
+from benchmarks.common import duration
+
 SMALL, LARGE = 10_000, 100_000
 # The work, its figure, the number of items, and how many times better than Label Studio and than Potato we aim to be.
 ROWS = [
@@ -29,7 +31,7 @@ def written(figure, value):
         return f"{value:.{int(value < 100)}f}"
     if figure in ("bytes", "import memory", "idle", "used"):
         return f"{value:,.{int(value < 10)}f} MB" if value >= 1 else f"{1000 * value:.0f} KB"
-    return f"{value:.1f} s" if value >= 1 else f"{1000 * value:.{int(value < 0.1)}f} ms"
+    return duration(value)
 
 
 def table(results):

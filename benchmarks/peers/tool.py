@@ -18,7 +18,6 @@ CRITERIA = ("accuracy", "completeness", "clarity")
 LEVELS = ("poor", "fair", "good")
 FIELDS = ("question", "doctor_response", "response")
 WORD = "pain"  # what the item list is searched for
-PASSWORD = "a long enough phrase"
 PATIENCE = 1800  # seconds
 
 
